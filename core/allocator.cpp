@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+#include "primref/core/storage.hpp"
+
+namespace primref {
+namespace {
+
+constexpr std::size_t kAlignment = 64;
+/// Below this size malloc reuses memory well by itself.
+constexpr std::size_t kSmallestKept = std::size_t{64} << 10;
+constexpr std::size_t kMostBytesKept = std::size_t{256} << 20;
+constexpr std::size_t kMostBlocksKept = 64;
+
+/// Recently freed large blocks, oldest first.
+class BlockCache {
+ public:
+  void* take(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(blocks_.rbegin(), blocks_.rend(), bytes, &Block::bytes);
+    if (found == blocks_.rend()) {
+      return nullptr;
+    }
+    void* address = found->address;
+    blocks_.erase(std::next(found).base());
+    bytes_ -= bytes;
+    return address;
+  }
+
+  void keep(void* address, std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    blocks_.push_back({address, bytes});
+    bytes_ += bytes;
+    while (bytes_ > kMostBytesKept || blocks_.size() > kMostBlocksKept) {
+      std::free(blocks_.front().address);
+      bytes_ -= blocks_.front().bytes;
+      blocks_.erase(blocks_.begin());
+    }
+  }
+
+ private:
+  struct Block {
+    void* address;
+    std::size_t bytes;
+  };
+
+  std::mutex mutex_;
+  std::vector<Block> blocks_;
+  std::size_t bytes_ = 0;
+};
+
+BlockCache& cache() {
+  static auto& instance = *new BlockCache;  // Static tensors may be freed after it would be.
+  return instance;
+}
+
+/// Eight sizes per doubling, so that similar requests share blocks and waste at most an eighth.
+std::size_t size_class(std::size_t bytes) {
+  const std::size_t step = std::bit_floor(bytes) / 8;
+  return (bytes + step - 1) / step * step;
+}
+
+}  // namespace
+
+Memory allocate(std::int64_t bytes) {
+  check(bytes >= 0, "cannot allocate {} bytes", bytes);
+  std::size_t size = static_cast<std::size_t>(bytes) + kAlignment;
+  const bool kept = size >= kSmallestKept && size <= kMostBytesKept;
+  size = kept ? size_class(size) : size;
+  void* block = kept ? cache().take(size) : nullptr;
+  if (block == nullptr) {
+    block = std::malloc(size);  // Aligning by hand is several times faster than aligned_alloc.
+  }
+  check(block != nullptr, "out of memory: cannot allocate {} bytes", bytes);
+  const std::size_t padding = -std::bit_cast<std::uintptr_t>(block) % kAlignment;
+  return {static_cast<std::byte*>(block) + padding, [block, size, kept](std::byte*) {
+            if (kept) {
+              cache().keep(block, size);
+            } else {
+              std::free(block);
+            }
+          }};
+}
+
+}  // namespace primref

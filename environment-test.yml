@@ -1,0 +1,14 @@
+# Added to environment.yml for tests and checks. PyTorch is the oracle and the peer, never linked.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - pytorch-cpu=2.14.1
+  - transformers
+  - scipy
+  - pytest
+  - meson-python
+  - clang-tools=22
+  - clangxx=22
+  - ruff
+  - mypy

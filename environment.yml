@@ -1,0 +1,26 @@
+# What building primref needs. environment-test.yml adds what testing it needs.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx
+  - meson
+  - ninja
+  - cmake
+  - pkg-config
+  - ccache
+  - onednn=3.13
+  # The OpenMP runtime that PyTorch loads too, so that a process has only one.
+  - _openmp_mutex=*=*_llvm
+  - libhwy=1.4
+  - range-v3
+  - fmt
+  - cli11
+  - simdjson
+  - miniz
+  - libboost-headers
+  - dlpack=1.3
+  - python=3.13
+  - nanobind
+  - gtest
+  - benchmark

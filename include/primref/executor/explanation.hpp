@@ -1,0 +1,34 @@
+// Which kernel runs each part of a call.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace primref {
+
+struct Explanation {
+  struct Step {
+    /// Such as "fused loop", "onednn matmul" or "interpreter".
+    std::string kernel;
+    /// The dtype and shape of its last prim.
+    std::string result;
+    std::vector<std::string> prims;
+    /// The ops that those prims came from.
+    std::vector<std::string> ops;
+    /// Whether the backend declined, and the interpreter stepped in.
+    bool is_fallback = false;
+  };
+
+  std::string backend;
+  std::vector<Step> steps;
+  /// Temporary memory for one call, without inputs, constants and outputs.
+  std::int64_t workspace_bytes = 0;
+
+  std::int64_t fallback_count() const;
+};
+
+/// A line for each step, and a summary.
+std::string to_string(const Explanation& explanation);
+
+}  // namespace primref

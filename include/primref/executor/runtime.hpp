@@ -1,0 +1,79 @@
+// The context that runs ops on real tensors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "primref/core/context.hpp"
+#include "primref/executor/explanation.hpp"
+
+namespace primref {
+
+struct RuntimeOptions {
+  /// "onednn" or "interpreter".
+  std::string backend = "onednn";
+  /// Refuse a prim that the backend declines, instead of running it on the interpreter.
+  bool strict = false;
+  DType default_dtype = DType::Float32;
+  /// The most plans that are kept for eager calls, and for each `Function`.
+  std::size_t plan_cache_size = 1024;
+  /// Gives the memory of results.
+  Allocator allocator = allocate;
+};
+
+class PlanCache;
+
+/// Owns a backend, the plans of eager calls and the random generator. It is safe to use from many
+/// threads at once. Make it current with a `ContextScope`; without one, a default runtime serves.
+class Runtime final : public Context {
+ public:
+  explicit Runtime(RuntimeOptions options = {});
+  ~Runtime() override;
+
+  static Runtime& default_runtime();
+
+  const Registry& registry() const override;
+  DType default_dtype() const override;
+  /// Traces the op on a miss in the plan cache, and runs the plan.
+  Value call(const Operator& op, Arguments arguments) override;
+  Tensor read(const Tensor& tensor) override;
+
+  /// Like `call`, and tells which kernels ran.
+  Value call(const Operator& op, Arguments arguments, Explanation& explanation);
+  /// Restarts the random ops. The seed is 0 until this is called.
+  void seed(std::uint64_t seed);
+
+ private:
+  friend class Function;
+  friend class Invocation;
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+/// C++ code on tensors, traced and fused as a whole for each kind of arguments that it meets.
+///
+/// The body only runs to be traced, so it must have no effects but ops. Tensors that it captures
+/// are read at each call. The runtime must outlive the function.
+class Function {
+ public:
+  using Body = std::function<Value(Arguments)>;
+
+  explicit Function(Body body, Runtime& runtime = Runtime::default_runtime());
+
+  Value operator()(const Values& arguments) const;
+  /// Also tells which kernels ran.
+  Value operator()(const Values& arguments, Explanation& explanation) const;
+
+ private:
+  Value run(Arguments arguments, Explanation* explanation) const;
+
+  Body body_;
+  Runtime* runtime_;
+  std::shared_ptr<PlanCache> plans_;
+};
+
+}  // namespace primref

@@ -1,0 +1,9 @@
+// All of primref's C++ interface.
+#pragma once
+
+#include "primref/core/registry.hpp"
+#include "primref/executor/runtime.hpp"
+#include "primref/graph.hpp"
+#include "primref/library.hpp"
+#include "primref/ops/basic.hpp"
+#include "primref/prims.hpp"

@@ -1,0 +1,60 @@
+project(
+  'primref',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.3',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  cpp.get_supported_arguments(
+    # A fused multiply-add rounds once where the reference rounds twice.
+    '-ffp-contract=off',
+    # Designated initialisers leave out the members whose defaults suit.
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'cpp',
+)
+
+dlpack = dependency('dlpack', include_type: 'system')
+dnnl = dependency('dnnl', version: '>=3.5', include_type: 'system')
+fmt = dependency('fmt', include_type: 'system')
+hwy = dependency('libhwy', version: '>=1.2', include_type: 'system')
+miniz = dependency('miniz', include_type: 'system')
+range_v3 = dependency('range-v3', include_type: 'system')
+simdjson = dependency('simdjson', include_type: 'system')
+openmp = dependency('openmp')
+
+public_headers = include_directories('include')
+internal = declare_dependency(include_directories: [public_headers, include_directories('.')])
+
+# For code that is off the hot path, such as refs, build time matters more than speed.
+cold_code = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+
+sources = []
+parts = []
+subdir('core')
+subdir('prims')
+subdir('refs')
+subdir('decomp')
+subdir('executor')
+subdir('validate')
+
+libprimref = library(
+  'primref',
+  sources,
+  link_whole: parts,
+  dependencies: [internal, dlpack, dnnl, fmt, hwy, miniz, openmp, range_v3, simdjson],
+  install: not meson.is_subproject(),
+)
+primref_dep = declare_dependency(link_with: libprimref, include_directories: public_headers)
+meson.override_dependency('primref', primref_dep)
+
+if not meson.is_subproject()
+  subdir('cli')
+  subdir('python')
+  subdir('examples')
+  subdir('tests')
+endif

@@ -1,0 +1,7 @@
+sources += files(
+  'compute_rules.cpp',
+  'core_prims.cpp',
+  'host_prims.cpp',
+  'prim.cpp',
+  'view_rules.cpp',
+)
