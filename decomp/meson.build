@@ -1,0 +1,8 @@
+sources += files(
+  'decomposer.cpp',
+  'prim_graph.cpp',
+  'simplify.cpp',
+  'tracer.cpp',
+)
+
+subdir('graph')

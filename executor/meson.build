@@ -1,0 +1,15 @@
+sources += files(
+  'arena.cpp',
+  'backend.cpp',
+  'call_key.cpp',
+  'compiled_call.cpp',
+  'explanation.cpp',
+  'interpreter/arrays.cpp',
+  'interpreter/convolution.cpp',
+  'interpreter/interpreter.cpp',
+  'interpreter/scalar_ops.cpp',
+  'onednn/backend.cpp',
+  'plan.cpp',
+  'plan_cache.cpp',
+  'runtime.cpp',
+)
