@@ -1,0 +1,11 @@
+#include "cli/commands.hpp"
+
+namespace primref::cli {
+
+std::vector<Command> all_commands() {
+  return {
+      ops_command(),
+  };
+}
+
+}  // namespace primref::cli

@@ -1,0 +1,14 @@
+// The subcommands of `primref`. Each has a file of its own.
+#pragma once
+
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace primref::cli {
+
+std::vector<Command> all_commands();
+
+Command ops_command();
+
+}  // namespace primref::cli

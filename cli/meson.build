@@ -1,0 +1,11 @@
+primref_cli = executable(
+  'primref',
+  files(
+    'commands.cpp',
+    'main.cpp',
+    'ops.cpp',
+  ),
+  dependencies: [primref_dep, internal, fmt, dependency('CLI11', include_type: 'system')],
+  override_options: cold_code,
+  install: true,
+)

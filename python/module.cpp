@@ -1,0 +1,48 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "primref/core/registry.hpp"
+#include "python/bindings.hpp"
+
+namespace primref::python {
+namespace {
+
+/// The exception that PyTorch raises for the same kind of fault.
+PyObject* exception_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::Index:
+      return PyExc_IndexError;
+    case ErrorKind::NotImplemented:
+      return PyExc_NotImplementedError;
+    case ErrorKind::File:
+      return PyExc_OSError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    PyErr_SetString(exception_for(error.kind()), error.what());
+  }
+}
+
+std::vector<std::string> schemas() {
+  std::vector<std::string> texts;
+  for (const Operator* op : builtin_ops().all()) {
+    texts.push_back(to_string(op->schema()));
+  }
+  return texts;
+}
+
+}  // namespace
+}  // namespace primref::python
+
+NB_MODULE(_primref, module) {
+  using namespace primref::python;
+  nb::register_exception_translator(translate);
+  module.def("schemas", schemas, "The schema of every prim and of every op that has a reference.");
+  bind_torch_bridge(module);
+}

@@ -1,0 +1,19 @@
+python_module = python.extension_module(
+  '_primref',
+  binding_sources,
+  dependencies: [primref_dep, internal, nanobind],
+  subdir: 'primref',
+  install: true,
+)
+
+# The build folder gets a whole package, so that it can be imported from there.
+python_sources = files(
+  '__init__.py',
+  '_primref.pyi',
+  'py.typed',
+  'torch.py',
+)
+foreach source : python_sources
+  import('fs').copyfile(source)
+endforeach
+python.install_sources(python_sources, subdir: 'primref')

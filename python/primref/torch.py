@@ -1,0 +1,39 @@
+"""Runs ATen calls on PyTorch's tensors with primref's references."""
+
+from functools import cache
+from typing import Any
+
+import torch
+from torch._ops import OpOverload
+
+from primref._primref import Runtime
+
+# Views that read a tensor's bytes as another dtype, or compute, cannot pass a lazy bit along.
+_VIEWS_THAT_RESOLVE = frozenset(
+    {"_conj", "_neg_view", "adjoint", "conj", "imag", "matrix_H", "mH", "positive", "real"}
+    | {"resolve_conj", "resolve_neg", "to", "view_as_complex", "view_as_real"}
+)
+
+
+@cache
+def _runtime(default_dtype: torch.dtype) -> Runtime:
+    return Runtime("onednn", default_dtype == torch.float64)
+
+
+@cache
+def _keeps_lazy_bits(op: OpOverload) -> bool:
+    """Whether `op` only changes a layout, so that a conjugate or negative bit carries over."""
+    only_layout = op.is_view or torch.Tag.inplace_view in op.tags
+    reinterprets = op is torch.ops.aten.view.dtype
+    return (
+        only_layout and not reinterprets and op.overloadpacket.__name__ not in _VIEWS_THAT_RESOLVE
+    )
+
+
+def call(op: OpOverload, /, *args: Any, **kwargs: Any) -> Any:
+    """Does what the `torch.ops.aten` overload `op` does, views and mutation included.
+
+    Raises NotImplementedError if primref has no reference for it.
+    """
+    runtime = _runtime(torch.get_default_dtype())
+    return runtime.call_torch_op(op.name(), _keeps_lazy_bits(op), args, kwargs)

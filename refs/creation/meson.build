@@ -1,0 +1,6 @@
+families += {
+  'creation': [
+    'copies',
+    'factories',
+  ],
+}

@@ -1,0 +1,68 @@
+// Taking complex numbers apart and putting them together. primref has no lazy conjugate bit.
+
+#include "refs/ref.hpp"
+#include "refs/support/ufunc.hpp"
+
+namespace primref::refs {
+namespace {
+
+constexpr DTypeSet kParts = {DType::Float32, DType::Float64};
+
+Tensor view_as_real(const Tensor& self) { return prims::bitcast(self, real_dtype(self.dtype())); }
+
+Tensor view_as_complex(const Tensor& self) {
+  return prims::bitcast(self, complex_dtype(self.dtype()));
+}
+
+Tensor real(const Tensor& self) {
+  return is_complex(self.dtype()) ? aten::select(view_as_real(self), -1, 0) : self;
+}
+
+Tensor imag(const Tensor& self) { return aten::select(view_as_real(self), -1, 1); }
+
+Tensor from_parts(const Tensor& real, const Tensor& imag) {
+  return view_as_complex(
+      prims::cat({aten::unsqueeze(real, -1), aten::unsqueeze(imag, -1)}, real.rank()));
+}
+
+Tensor complex(const Tensor& real, const Tensor& imag) {
+  check_dtype("imag", imag, {real.dtype()});
+  ElementwiseResult result(Promotion::Default, std::array{real, imag});
+  result.dtype = complex_dtype(real.dtype());
+  return result.finish(from_parts(result.prepare(real), result.prepare(imag)), {});
+}
+
+Tensor conj_physical(const Tensor& self) {
+  if (!is_complex(self.dtype())) {
+    return self;
+  }
+  return with_strides(from_parts(real(self), -imag(self)), preserved_strides(self.layout()));
+}
+
+}  // namespace
+
+void register_complex(Library& library) {
+  library.def("view_as_real(Tensor(a) self) -> Tensor(a)", view_as_real)
+      .dtypes(kComplex)
+      .inputs(one_tensor)
+      .copying("view_as_real_copy")
+      .out();
+  library.def("view_as_complex(Tensor(a) self) -> Tensor(a)", view_as_complex)
+      .dtypes(kParts)
+      .inputs([](Draw& draw) -> Values {
+        return {draw.tensor(concat(draw.shape(), {2}), {.contiguous = true})};
+      })
+      .copying("view_as_complex_copy")
+      .out();
+  library.def("real(Tensor(a) self) -> Tensor(a)", real).inputs(one_tensor);
+  library.def("imag(Tensor(a) self) -> Tensor(a)", imag).dtypes(kComplex).inputs(one_tensor);
+  library.def("complex(Tensor real, Tensor imag) -> Tensor", complex)
+      .dtypes(kParts)
+      .pointwise()
+      .out()
+      .out_dtype(OutDType::Exact)
+      .inputs(two_tensors);
+  def_unary(library, "conj_physical", conj_physical);
+}
+
+}  // namespace primref::refs

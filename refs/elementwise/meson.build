@@ -1,0 +1,12 @@
+families += {
+  'elementwise': [
+    'arithmetic',
+    'bitwise',
+    'comparison',
+    'complex',
+    'error_function',
+    'powers',
+    'rounding',
+    'trigonometry',
+  ],
+}

@@ -1,0 +1,6 @@
+families += {
+  'indexing': [
+    'advanced',
+    'gathering',
+  ],
+}

@@ -1,0 +1,5 @@
+families += {
+  'linalg': [
+    'matmul',
+  ],
+}

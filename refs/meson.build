@@ -1,0 +1,38 @@
+# Each folder lists its families. The file NAME.cpp defines `register_NAME(Library&)`.
+# Sources that register nothing go in `ref_sources`.
+families = {}
+ref_sources = []
+
+subdir('support')
+subdir('creation')
+subdir('elementwise')
+subdir('indexing')
+subdir('linalg')
+subdir('nn')
+subdir('reduction')
+subdir('shape')
+
+declarations = []
+entries = []
+foreach folder, names : families
+  foreach name : names
+    ref_sources += files(folder / name + '.cpp')
+    declarations += f'void register_@name@(Library& library);'
+    entries += f'{"@folder@/@name@", register_@name@},'
+  endforeach
+endforeach
+ref_sources += configure_file(
+  input: 'families.cpp.in',
+  output: 'families.cpp',
+  configuration: {
+    'DECLARATIONS': '\n'.join(declarations),
+    'ENTRIES': '\n'.join(entries),
+  },
+)
+
+parts += static_library(
+  'primref_refs',
+  ref_sources,
+  dependencies: [internal, hwy],
+  override_options: cold_code,
+)

@@ -1,0 +1,7 @@
+families += {
+  'nn': [
+    'activations',
+    'nll_loss',
+    'softmax',
+  ],
+}

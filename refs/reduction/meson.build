@@ -1,0 +1,6 @@
+families += {
+  'reduction': [
+    'extremes',
+    'sums',
+  ],
+}

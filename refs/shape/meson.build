@@ -1,0 +1,9 @@
+families += {
+  'shape': [
+    'joining',
+    'padding',
+    'permuting',
+    'reshaping',
+    'slicing',
+  ],
+}

@@ -1,0 +1,30 @@
+gtest = dependency('gtest_main', required: get_option('tests'), include_type: 'system')
+if not gtest.found()
+  subdir_done()
+endif
+
+test_dependencies = [primref_dep, internal, fmt, hwy, gtest]
+test_support = static_library(
+  'test_support',
+  'support/expectations.cpp',
+  dependencies: test_dependencies,
+  build_by_default: false,
+)
+
+# Each folder adds `name: files(...)`, which becomes one GoogleTest program.
+suites = {}
+subdir('refs')
+
+foreach name, suite_sources : suites
+  program = executable(
+    name + '_tests',
+    suite_sources,
+    dependencies: test_dependencies,
+    link_with: test_support,
+    override_options: ['optimization=0'],
+    build_by_default: false,
+  )
+  test(name, program, protocol: 'gtest', timeout: 600)
+endforeach
+
+subdir('python')

@@ -1,0 +1,25 @@
+# These compare with live PyTorch, so they need it installed.
+if not python.found()
+  subdir_done()
+endif
+pytest = import('python').find_installation(
+  'python3',
+  modules: ['pytest', 'torch'],
+  required: get_option('tests'),
+)
+if not pytest.found()
+  subdir_done()
+endif
+
+python_env = environment()
+python_env.prepend('PYTHONPATH', meson.project_build_root() / 'python')
+python_env.prepend('PATH', meson.project_build_root() / 'cli')
+test(
+  'python',
+  pytest,
+  args: ['-m', 'pytest', '-q', meson.current_source_dir()],
+  env: python_env,
+  depends: [python_module, primref_cli],
+  timeout: 1800,
+  verbose: true,
+)
