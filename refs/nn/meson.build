@@ -1,7 +1,13 @@
 families += {
   'nn': [
     'activations',
+    'attention',
+    'batch_norm',
+    'cross_entropy',
+    'group_norm',
+    'layer_norm',
     'nll_loss',
     'softmax',
   ],
 }
+ref_sources += files('normalization.cpp')
