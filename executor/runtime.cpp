@@ -52,7 +52,8 @@ Tensors with_true_aliasing(const CallKey& key) {
     auto last = first;
     do {
       bytes = std::max(bytes, (*last)->data() - start + (*last)->bytes().value());
-    } while (++last != storages.end() && (*last)->data() < start + bytes);
+      ++last;
+    } while (last != storages.end() && (*last)->data() < start + bytes);
     const auto joined = std::make_shared<Storage>(
         Memory(std::make_shared<Storages>(first, last), start), bytes, false);
     for (const Tensor& tensor : tensors) {
@@ -79,7 +80,7 @@ struct Runtime::State {
         plans(options.plan_cache_size) {}
 
   RuntimeOptions options;
-  Registry registry{&builtin_ops()};
+  const Registry& registry = registered_ops();
   std::unique_ptr<Backend> backend;
   PlanCache plans;
   Resources resources{.allocator = options.allocator};

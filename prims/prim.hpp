@@ -80,6 +80,9 @@ enum class Prim : std::uint8_t {
   /// Not prims, but the leaves of a prim graph.
   Input,
   Constant,
+  /// Not prims either: a call of a whole op in a prim graph, and one tensor that it gives.
+  Call,
+  Result,
 };
 
 inline constexpr std::size_t kCorePrimCount = static_cast<std::size_t>(Prim::Host);

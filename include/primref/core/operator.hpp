@@ -47,6 +47,7 @@ class Operator {
   /// Checks the arguments' placement and dtype, and runs the reference in the current context. For
   /// a prim, the reference is its shape rule.
   Value decompose(Arguments arguments) const;
+  bool has_reference() const { return reference_ != nullptr; }
   /// One value for each argument, from the values of a typed call or an input rule.
   Values complete(std::span<Value> given) const;
   /// Whether `given` values are already one for each argument.
@@ -68,6 +69,12 @@ class Operator {
   std::optional<std::size_t> primitive;
   /// For a derived in-place, `out=` or copying form, the op that computes the result.
   const Operator* functional = nullptr;
+  /// For an opaque op, the code that computes it from real tensors. Its reference is then only a
+  /// shape rule, and may be absent.
+  BoxedFunction kernel;
+  /// Whether the schema says nothing of aliasing, so that the op may write to any argument and
+  /// return an alias of any.
+  bool has_inferred_schema = false;
 
  private:
   void check_dtype(Arguments arguments) const;
