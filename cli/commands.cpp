@@ -4,6 +4,7 @@ namespace primref::cli {
 
 std::vector<Command> all_commands() {
   return {
+      check_command(),
       ops_command(),
   };
 }

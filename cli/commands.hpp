@@ -9,6 +9,7 @@ namespace primref::cli {
 
 std::vector<Command> all_commands();
 
+Command check_command();
 Command ops_command();
 
 }  // namespace primref::cli

@@ -1,6 +1,7 @@
 primref_cli = executable(
   'primref',
   files(
+    'check.cpp',
     'commands.cpp',
     'main.cpp',
     'ops.cpp',

@@ -70,7 +70,7 @@ To convert_element(From value) {
     return convert_element<To>(hwy::F32FromBF16(value));
   } else if constexpr (std::is_same_v<To, bool>) {
     return value != From{};
-  } else if constexpr (kIsComplex<To> && kIsComplex<From>) {
+  } else if constexpr (kIsComplex<To> && kIsComplex<From>) {  // NOLINT(bugprone-branch-clone)
     return static_cast<To>(value);
   } else if constexpr (kIsComplex<To>) {
     return To(static_cast<To::value_type>(value));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "primref/core/registry.hpp"
+#include "prims/input_rules.hpp"
 #include "prims/table.hpp"
 
 namespace primref {
@@ -54,6 +55,12 @@ void register_prims(Registry& registry) {
     op.family = "prims";
     op.dtypes = info.dtypes;
     op.primitive = row;
+    op.inputs = prim_input_rule(info, op.schema());
+    if (info.prim == Prim::RandomKey) {
+      op.determinism = Determinism::Random;
+    } else if (info.prim == Prim::EmptyStrided) {
+      op.determinism = Determinism::Uninitialised;
+    }
   }
 }
 

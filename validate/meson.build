@@ -1,0 +1,8 @@
+validate_sources = files(
+  'cases/case.cpp',
+  'cases/layouts.cpp',
+  'cases/recorded_draw.cpp',
+  'cases/values.cpp',
+  'compare.cpp',
+)
+sources += validate_sources

@@ -1,0 +1,1 @@
+suites += {'every_op': files('every_op_test.cpp')}
