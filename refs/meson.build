@@ -9,6 +9,7 @@ subdir('elementwise')
 subdir('indexing')
 subdir('linalg')
 subdir('nn')
+subdir('random')
 subdir('reduction')
 subdir('shape')
 

@@ -31,6 +31,10 @@ Tensor sub(const Tensor& self, const Tensor& other, const Scalar& alpha) {
   return elementwise(Promotion::Default, formula, self, other);
 }
 
+Tensor rsub(const Tensor& self, const Tensor& other, const Scalar& alpha) {
+  return aten::sub(other, self, alpha);
+}
+
 /// Like `binary`, but a single factor or divisor is not rounded to half precision first.
 template <Promotion promotion, const auto& formula>
 Tensor scaling(const Tensor& self, const Tensor& other) {
@@ -89,13 +93,37 @@ Values with_rounding_mode(Draw& draw, Values operands) {
   return operands;
 }
 
+/// Defines both overloads with a rounding mode, and returns the one that takes a number.
+Definition def_rounding_division(Library& library, const std::string& name) {
+  library
+      .def(name + ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor", div)
+      .pointwise()
+      .in_place()
+      .out("out_mode")
+      .inputs([](Draw& draw) { return with_rounding_mode(draw, kRoundedDivision.tensors(draw)); });
+  return library
+      .def(name + ".Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor", div)
+      .pointwise()
+      .in_place()
+      .inputs([](Draw& draw) {
+        return with_rounding_mode(draw, kRoundedDivision.tensor_and_number(draw));
+      });
+}
+
 }  // namespace
 
 void register_arithmetic(Library& library) {
   def_binary(library, {"add", add, {}, "Scalar alpha=1"});
   def_binary(library, {"sub", sub, {.dtypes = kNumeric}, "Scalar alpha=1"});
+  def_binary(library, {"subtract", sub, {.dtypes = kNumeric}, "Scalar alpha=1"}, "out", "");
+  def_tensor_binary(library, {"rsub.Tensor", rsub, {.dtypes = kNumeric}, "Scalar alpha=1"})
+      .out("Tensor_out");
+  def_number_binary(library, {"rsub.Scalar", rsub, {.dtypes = kNumeric}, "Scalar alpha=1"})
+      .out("Scalar_out");
   def_binary(library, {"mul", mul});
+  def_binary(library, {"multiply", mul}, "out", "");
   def_binary(library, {"div", true_divide});
+  def_binary(library, {"divide", true_divide}, "out", "");
   def_binary(library, {"true_divide", true_divide}, "out", "");
   def_tensor_binary(library, {"floor_divide", floor_divide, kRoundedDivision})
       .in_place("floor_divide_.Tensor")
@@ -103,19 +131,8 @@ void register_arithmetic(Library& library) {
   def_number_binary(library, {"floor_divide.Scalar", floor_divide, kRoundedDivision})
       .in_place()
       .out("Scalar_out");
-
-  library.def("div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor", div)
-      .pointwise()
-      .in_place()
-      .out("out_mode")
-      .inputs([](Draw& draw) { return with_rounding_mode(draw, kRoundedDivision.tensors(draw)); });
-  library.def("div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor", div)
-      .pointwise()
-      .in_place()
-      .out("Scalar_mode_out")
-      .inputs([](Draw& draw) {
-        return with_rounding_mode(draw, kRoundedDivision.tensor_and_number(draw));
-      });
+  def_rounding_division(library, "div").out("Scalar_mode_out");
+  def_rounding_division(library, "divide");
 }
 
 }  // namespace primref::refs

@@ -1,5 +1,8 @@
 // Taking complex numbers apart and putting them together. primref has no lazy conjugate bit.
 
+#include <numbers>
+
+#include "primref/ops/elementwise.hpp"
 #include "refs/ref.hpp"
 #include "refs/support/ufunc.hpp"
 
@@ -39,6 +42,32 @@ Tensor conj_physical(const Tensor& self) {
   return with_strides(from_parts(real(self), -imag(self)), preserved_strides(self.layout()));
 }
 
+Tensor conj_copy(const Tensor& self) {
+  return is_complex(self.dtype()) ? conj_physical(self) : aten::clone(self);
+}
+
+Tensor polar(const Tensor& abs, const Tensor& angle) {
+  check_dtype("angle", angle, {abs.dtype()});
+  return complex(abs * aten::cos(angle), abs * aten::sin(angle));
+}
+
+Tensor complex_angle(const Tensor& z) { return aten::atan2(imag(z), real(z)); }
+
+/// Unlike `atan2(0, x)`, this is 0 for -0.
+Tensor real_angle(const Tensor& x) {
+  return aten::where(aten::isnan(x), x, convert(x < 0, x.dtype()) * std::numbers::pi);
+}
+
+Tensor angle(const Tensor& self) {
+  return is_complex(self.dtype()) ? unary<Promotion::ComplexToReal, complex_angle>(self)
+                                  : unary<Promotion::IntToFloat, real_angle>(self);
+}
+
+Tensor neg_view(const Tensor& self) { return -self; }
+
+/// With no lazy bit there is nothing to resolve.
+Tensor resolve(const Tensor& self) { return aten::alias(self); }
+
 }  // namespace
 
 void register_complex(Library& library) {
@@ -62,7 +91,28 @@ void register_complex(Library& library) {
       .out()
       .out_dtype(OutDType::Exact)
       .inputs(two_tensors);
+  library.def("polar(Tensor abs, Tensor angle) -> Tensor", polar)
+      .dtypes(kParts)
+      .pointwise()
+      .out()
+      .out_dtype(OutDType::Exact)
+      .inputs(two_tensors);
+  def_unary_out(library, "angle", angle);
+
   def_unary(library, "conj_physical", conj_physical);
+  def_unary_out(library, "_conj_physical", conj_copy);
+  library.def("conj(Tensor(a) self) -> Tensor(a)", conj_physical).inputs(one_tensor);
+  library.def("_conj(Tensor(a) self) -> Tensor(a)", conj_physical)
+      .inputs(one_tensor)
+      .copying("_conj_copy")
+      .out();
+  library.def("_neg_view(Tensor(a) self) -> Tensor(a)", neg_view)
+      .dtypes(kNumeric)
+      .inputs(one_tensor)
+      .copying("_neg_view_copy")
+      .out();
+  library.def("resolve_conj(Tensor(a) self) -> Tensor(a)", resolve).inputs(one_tensor);
+  library.def("resolve_neg(Tensor(a) self) -> Tensor(a)", resolve).inputs(one_tensor);
 }
 
 }  // namespace primref::refs

@@ -1,5 +1,8 @@
-// Signs, rounding and remainders.
+// Rounding to integers and to decimal places.
 
+#include <cmath>
+
+#include "primref/ops/elementwise.hpp"
 #include "refs/ref.hpp"
 #include "refs/support/ufunc.hpp"
 
@@ -7,18 +10,6 @@ namespace primref::refs {
 namespace {
 
 using enum Promotion;
-
-Tensor abs(const Tensor& x) {
-  if (!is_complex(x.dtype())) {
-    return prims::abs(x);
-  }
-  // Scaled by the larger part, so that no square overflows or vanishes.
-  const Tensor a = prims::abs(aten::real(x));
-  const Tensor b = prims::abs(aten::imag(x));
-  const Tensor larger = aten::maximum(a, b);
-  const Tensor ratio = aten::where(larger == 0, 0, aten::minimum(a, b) / larger);
-  return aten::where(aten::isinf(x), kInfinity, larger * aten::sqrt(1 + ratio * ratio));
-}
 
 Tensor ceil(const Tensor& x) { return -prims::floor(-x); }
 
@@ -28,26 +19,56 @@ Tensor rounded(const Tensor& x) {
   return is_floating(x.dtype()) ? rounding(x) : x;
 }
 
-/// The remainder with the sign of the divisor.
-Tensor remainder(const Tensor& a, const Tensor& b) {
-  check_divisor(b);
-  const Tensor rest = prims::fmod(a, b);
-  return aten::where((rest != 0) & ((rest < 0) ^ (b < 0)), rest + b, rest);
+Tensor frac(const Tensor& x) { return x - prims::trunc(x); }
+
+Tensor round_decimals(const Tensor& self, int64_t decimals) {
+  if (decimals == 0) {
+    return aten::round(self);
+  }
+  check_dtype("self", self, kFloating);
+  // A power of ten is exact where its reciprocal is not.
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  const auto formula = [&](const Tensor& x) {
+    if (decimals < 0) {
+      return prims::round(x / scale) * scale;
+    }
+    // A number that overflows when scaled has no digits that far down.
+    return aten::where(aten::isfinite(x * scale), prims::round(x * scale) / scale, x);
+  };
+  return elementwise(Default, formula, self);
+}
+
+Values decimals_inputs(Draw& draw) { return {draw.any_tensor(), draw.integer(-3, 3)}; }
+
+template <const auto& rounding>
+void def_rounding(Library& library, string_view name) {
+  def_unary(library, name, unary<Default, rounded<rounding>>, kInteger | kFloating)
+      .out_dtype(OutDType::Exact);
 }
 
 }  // namespace
 
 void register_rounding(Library& library) {
-  constexpr DTypeSet kOrdered = kInteger | kFloating;
-  def_unary(library, "neg", unary<Default, prims::neg>, kNumeric);
-  def_unary(library, "abs", unary<ComplexToReal, abs>, kNumeric);
-  def_unary(library, "floor", unary<Default, rounded<prims::floor>>, kOrdered);
-  def_unary(library, "ceil", unary<Default, rounded<ceil>>, kOrdered);
-  def_unary(library, "trunc", unary<Default, rounded<prims::trunc>>, kOrdered);
-  def_unary(library, "round", unary<Default, rounded<prims::round>>, kOrdered);
-  def_binary(library,
-             {"remainder", binary<Default, remainder>, {.dtypes = kOrdered, .right = kNonZero}},
-             "Tensor_out");
+  def_rounding<prims::floor>(library, "floor");
+  def_rounding<ceil>(library, "ceil");
+  def_rounding<prims::trunc>(library, "trunc");
+  def_rounding<prims::trunc>(library, "fix");
+  def_rounding<prims::round>(library, "round");
+  def_unary(library, "frac", unary<Default, frac>, kFloating).out_dtype(OutDType::Exact);
+
+  const auto def_decimals = [&](string_view schema) -> Definition {
+    return library.def(schema, round_decimals)
+        .dtypes(kInteger | kFloating)
+        .pointwise()
+        .out_dtype(OutDType::Exact)
+        .inputs([](Draw& draw) {
+          return is_floating(draw.dtype()) ? decimals_inputs(draw) : Values{draw.any_tensor(), 0};
+        });
+  };
+  def_decimals("round.decimals(Tensor self, *, int decimals) -> Tensor")
+      .in_place()
+      .out("decimals_out");
+  def_decimals("special_round(Tensor self, *, int decimals=0) -> Tensor").out();
 }
 
 }  // namespace primref::refs

@@ -7,6 +7,7 @@ families += {
     'group_norm',
     'layer_norm',
     'nll_loss',
+    'rectifiers',
     'softmax',
   ],
 }

@@ -30,10 +30,14 @@ Definition def_overload(Library& library, const BinaryUfunc& ufunc, std::string_
 
 Definition def_unary(Library& library, std::string_view name, Tensor (*reference)(const Tensor&),
                      DTypeSet dtypes) {
+  return def_unary_out(library, name, reference, dtypes).in_place();
+}
+
+Definition def_unary_out(Library& library, std::string_view name,
+                         Tensor (*reference)(const Tensor&), DTypeSet dtypes) {
   return library.def(std::string(name) + "(Tensor self) -> Tensor", reference)
       .pointwise()
       .dtypes(dtypes)
-      .in_place()
       .out()
       .inputs(one_tensor);
 }
@@ -56,6 +60,48 @@ Definition def_tensor_binary(Library& library, const BinaryUfunc& ufunc) {
 
 Definition def_number_binary(Library& library, const BinaryUfunc& ufunc) {
   return def_overload(library, ufunc, "", true);
+}
+
+Definition def_number_first(Library& library, const BinaryUfunc& ufunc) {
+  const BinaryOperands operands = ufunc.operands;
+  return library
+      .def(std::string(ufunc.name) + "(Scalar self, Tensor other) -> Tensor", ufunc.reference)
+      .pointwise()
+      .promoted_dtypes(operands.dtypes)
+      .inputs(InputRule([=](Draw& draw) { return operands.number_and_tensor(draw); }));
+}
+
+void def_special_overloads(Library& library, const BinaryUfunc& ufunc) {
+  const std::string name(ufunc.name);
+  def_tensor_binary(library, ufunc).out();
+  def_number_binary(library, {name + ".other_scalar", ufunc.reference, ufunc.operands})
+      .out("other_scalar_out");
+  def_number_first(library, {name + ".self_scalar", ufunc.reference, ufunc.operands})
+      .out("self_scalar_out");
+}
+
+Definition def_backward(Library& library, std::string_view schema, const Boxed& reference,
+                        DTypeSet dtypes) {
+  return library.def(schema, reference)
+      .pointwise()
+      .dtypes(dtypes)
+      .out("grad_input", {"grad_input"})
+      .inputs(two_tensors);
+}
+
+Tensor write_in_place(const Tensor& self, const Tensor& result) {
+  check(assume_equal(result.sizes(), self.sizes()), "a result of shape {} cannot be written to {}",
+        result.sizes(), self);
+  return write_out(self, result, OutDType::SafeCast);
+}
+
+Scalar number_between(Draw& draw, double lowest, double highest) {
+  return draw.scalar(DType::Float64, {.lowest = lowest, .highest = highest});
+}
+
+Values followed_by(Values values, const Values& more) {
+  values.insert(values.end(), more.begin(), more.end());
+  return values;
 }
 
 }  // namespace primref::refs

@@ -1,0 +1,6 @@
+families += {
+  'random': [
+    'dropout',
+  ],
+}
+ref_sources += files('sampling.cpp')
