@@ -40,11 +40,8 @@ Tensor to_other(const Tensor& self, const Tensor& other, bool copy, Format forma
   return to(self, other.dtype(), copy, format);
 }
 
-Tensor resize_(const Tensor& self, const Shape& size, Format format) {
-  if (format || !known_equal(self.sizes(), size)) {
-    resize(self, size, strides_for(size, format.value_or(MemoryFormat::Contiguous)));
-  }
-  return self;
+Tensor type_as(const Tensor& self, const Tensor& other) {
+  return to_other(self, other, false, nullopt);
 }
 
 /// A format that a tensor of this rank can have.
@@ -112,13 +109,11 @@ void register_copies(Library& library) {
           "MemoryFormat? memory_format=None) -> Tensor(a)",
           to_other)
       .inputs(two_tensors);
+  library.def("type_as(Tensor self, Tensor other) -> Tensor", type_as).inputs(two_tensors);
   library
-      .def(
-          "resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> "
-          "Tensor(a!)",
-          resize_)
-      .uninitialised()
-      .inputs([](Draw& draw) -> Values { return {draw.any_tensor(), draw.shape()}; });
+      .def("_lazy_clone(Tensor self) -> Tensor",
+           [](const Tensor& self) { return clone(self, nullopt); })
+      .inputs(one_tensor);
 }
 
 }  // namespace primref::refs

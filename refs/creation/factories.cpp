@@ -1,5 +1,7 @@
 // New tensors that are uninitialised or hold one value.
 
+#include <algorithm>
+
 #include "refs/creation/factory.hpp"
 #include "refs/ref.hpp"
 
@@ -24,6 +26,21 @@ Strides strides_like(const Tensor& self, Format format) {
 
 Tensor empty_like(const Tensor& self, optional<DType> dtype, Format format) {
   return empty_strided(self.sizes(), strides_like(self, format), dtype.value_or(self.dtype()));
+}
+
+Tensor empty_permuted(const Shape& size, const Ints& physical_layout, optional<DType> dtype) {
+  check(std::ranges::is_permutation(physical_layout, dim_range(0, std::ssize(size))),
+        "physical_layout {} is not an order of the dimensions of shape {}", physical_layout, size);
+  return empty_strided(size, strides_in_order(size, physical_layout), dtype);
+}
+
+Tensor new_empty(const Tensor& self, const Shape& size, optional<DType> dtype) {
+  return empty(size, dtype.value_or(self.dtype()), nullopt);
+}
+
+Tensor new_empty_strided(const Tensor& self, const Shape& size, const Strides& stride,
+                         optional<DType> dtype) {
+  return empty_strided(size, stride, dtype.value_or(self.dtype()));
 }
 
 Tensor full(const Shape& size, const Scalar& fill_value, optional<DType> dtype) {
@@ -107,6 +124,27 @@ void register_factories(Library& library) {
   library.def(factory("new_ones(Tensor self, SymInt[] size"), new_filled<1>)
       .out()
       .inputs(new_inputs);
+  library.def(factory("_efficientzerotensor(SymInt[] size"), filled<0>).out().inputs(shape_inputs);
+  library.def(factory("new_empty(Tensor self, SymInt[] size"), new_empty)
+      .uninitialised()
+      .out()
+      .inputs(new_inputs);
+  library
+      .def(factory("new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride"),
+           new_empty_strided)
+      .uninitialised()
+      .out()
+      .inputs([](Draw& draw) -> Values {
+        const Tensor model = draw.any_tensor();
+        return {model, model.sizes(), model.strides()};
+      });
+  library.def(factory("empty_permuted(SymInt[] size, int[] physical_layout"), empty_permuted)
+      .uninitialised()
+      .out()
+      .inputs([](Draw& draw) -> Values {
+        const Shape sizes = draw.shape();
+        return {sizes, draw.permutation(std::ssize(sizes)), draw.dtype()};
+      });
 }
 
 }  // namespace primref::refs

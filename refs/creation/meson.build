@@ -2,5 +2,9 @@ families += {
   'creation': [
     'copies',
     'factories',
+    'filling',
+    'ranges',
+    'resizing',
+    'window_functions',
   ],
 }

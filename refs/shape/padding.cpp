@@ -1,11 +1,12 @@
-// Padding.
+// Padding. A list of amounts has a pair for each dimension from the last backwards, and a negative
+// amount crops.
 
 #include "refs/ref.hpp"
+#include "refs/support/indexing.hpp"
 
 namespace primref::refs {
 namespace {
 
-/// `pad` has a pair of amounts for each dimension from the last backwards. A negative one crops.
 Tensor constant_pad_nd(const Tensor& self, const Shape& pad, const Scalar& value) {
   check(pad.size() % 2 == 0 && std::ssize(pad) <= 2 * self.rank(),
         "pad must have two entries for each of at most {} dimensions, but is {}", self.rank(), pad);
@@ -33,6 +34,103 @@ Tensor constant_pad_nd(const Tensor& self, const Shape& pad, const Scalar& value
   return result;
 }
 
+/// A way to pad one dimension of `size`: for each position of the result, the one that it shows.
+using Border = Tensor (*)(Dim size, Dim before, Dim after);
+
+/// The positions of a padded dimension, counted from the first element that is not padding.
+Tensor padded_positions(Dim size, Dim before, Dim after) {
+  check(before + size + after > 0, "padding size {} by {} and {} leaves nothing", size, before,
+        after);
+  return prims::iota(before + size + after) - before;
+}
+
+Tensor reflect(Dim size, Dim before, Dim after) {
+  check(assume(before < size) && assume(after < size),
+        "padding by {} and {} must be less than the size {} that it reflects", before, after, size);
+  return (size - 1) - aten::abs((size - 1) - aten::abs(padded_positions(size, before, after)));
+}
+
+Tensor replicate(Dim size, Dim before, Dim after) {
+  return aten::minimum(aten::maximum(padded_positions(size, before, after), 0), size - 1);
+}
+
+/// What is left after cropping wraps around.
+Tensor circular(Dim size, Dim before, Dim after) {
+  const Dim kept = size + min(before, 0) + min(after, 0);
+  check(assume(before <= size) && assume(after <= size),
+        "padding by {} and {} wraps around size {} more than once", before, after, size);
+  check(kept >= min(max(max(before, after), 0), 1), "padding size {} by {} and {} crops too much",
+        size, before, after);
+  const Tensor from_first_kept = prims::iota(before + size + after) - max(before, 0);
+  return aten::remainder(from_first_kept, max(kept, 1)) + max(-before, 0);
+}
+
+/// The elements of `x` that make up its padded form.
+AdvancedIndex padded(const Tensor& x, const Shape& padding, Border border) {
+  const int64_t count = std::ssize(padding) / 2;
+  check(padding.size() % 2 == 0 && count > 0 && (x.rank() == count + 1 || x.rank() == count + 2),
+        "padding {} must have a pair for all but the first one or two dimensions of {}", padding,
+        x);
+  Tensors indices(x.rank());
+  for (int64_t pair = 0; pair < count; ++pair) {
+    const int64_t dim = x.rank() - 1 - pair;
+    indices[dim] =
+        along(border(x.size(dim), padding[2 * pair], padding[2 * pair + 1]), -1 - pair, count);
+  }
+  return {x, indices};
+}
+
+/// Checks what the ops for a fixed number of dimensions require, and gives their result's format.
+MemoryFormat checked_format(const Tensor& self, const Shape& padding, int64_t count) {
+  check(std::ssize(padding) == 2 * count, "padding must have {} entries, but is {}", 2 * count,
+        padding);
+  check(product(subshape(self.sizes(), -count - 1)) > 0,
+        "only the batch may be empty, but self is {}", self);
+  return self.rank() == count + 2 ? suggested_format(self.layout()) : MemoryFormat::Contiguous;
+}
+
+template <Border border, int64_t count>
+Tensor pad_with(const Tensor& self, const Shape& padding) {
+  const MemoryFormat format = checked_format(self, padding, count);
+  return finish(padded(self, padding, border).gather(), self.dtype(), format);
+}
+
+Tensor gradient(const Tensor& grad_output, const Tensor& self, const Shape& padding, Border border,
+                int64_t count) {
+  const MemoryFormat format = checked_format(self, padding, count);
+  const Tensor sums = aten::zeros(self.sizes(), compute_dtype(self.dtype()));
+  const AdvancedIndex sources = padded(sums, padding, border);
+  check_shape("grad_output", grad_output, sources.sizes());
+  check_dtype("grad_output", grad_output, {self.dtype()});
+  sources.scatter(widen(grad_output), "sum");
+  return finish(sums, self.dtype(), format);
+}
+
+template <Border border, int64_t count>
+Tensor pad_backward(const Tensor& grad_output, const Tensor& self, const Shape& padding) {
+  return gradient(grad_output, self, padding, border, count);
+}
+
+Tensor pad_circular(const Tensor& self, const Shape& pad) {
+  return padded(self, pad, circular).gather();
+}
+
+Tensor pad(const Tensor& self, const Shape& pad, string_view mode, optional<double> value) {
+  if (mode == "constant") {
+    return aten::constant_pad_nd(self, pad, value.value_or(0));
+  }
+  check(mode == "reflect" || mode == "replicate" || mode == "circular",
+        "mode must be constant, reflect, replicate or circular, but is '{}'", mode);
+  check(value.value_or(0) == 0, "mode '{}' takes no value, but got {}", mode, value.value_or(0));
+  check(pad.size() == 2 || pad.size() == 4 || pad.size() == 6,
+        "mode '{}' needs a pair for each of 1 to 3 dimensions, but pad is {}", mode, pad);
+  if (mode == "circular") {
+    return pad_circular(self, pad);
+  }
+  const string_view name = mode == "reflect" ? "reflection" : "replication";
+  return call(format_message("aten::{}_pad{}d", {name, pad.size() / 2}), {self, pad}).tensor();
+}
+
 Values constant_pad_inputs(Draw& draw) {
   const Tensor x = draw.tensor(draw.shape(1, 4, 2));
   Shape pad(2 * draw.integer(1, x.rank()));
@@ -42,6 +140,71 @@ Values constant_pad_inputs(Draw& draw) {
   return {x, pad, draw.scalar()};
 }
 
+/// A tensor, and padding for `count` dimensions that every border accepts.
+Values border_inputs(Draw& draw, int64_t count) {
+  Shape sizes = draw.shape(1, 2, 1);
+  Shape padding;
+  for (int64_t pair = 0; pair < count; ++pair) {
+    const int64_t size = draw.integer(3, 6);
+    sizes.emplace_back(size);
+    padding.insert(padding.begin(), {draw.integer(-1, size - 1), draw.integer(-1, size - 1)});
+  }
+  return {draw.tensor(sizes), padding};
+}
+
+Values gradient_inputs(Draw& draw, int64_t count) {
+  Values arguments = border_inputs(draw, count);
+  const Shape padding = arguments[1].to<Shape>();
+  Shape sizes = arguments[0].tensor().sizes();
+  for (std::size_t i = 0; i < padding.size(); ++i) {
+    sizes[sizes.size() - 1 - i / 2] += padding[i];
+  }
+  arguments.insert(arguments.begin(), draw.tensor(sizes));
+  return arguments;
+}
+
+Values pad_inputs(Draw& draw) {
+  Values arguments = border_inputs(draw, draw.integer(1, 3));
+  arguments.emplace_back(
+      draw.dtype() == DType::Bool ? "constant" : draw.choice({"constant", "reflect", "replicate"}));
+  return arguments;
+}
+
+/// Eager's circular padding is only right for amounts that the cropped tensor can supply.
+Values circular_inputs(Draw& draw) {
+  Values arguments = border_inputs(draw, draw.integer(1, 3));
+  Shape padding = arguments[1].to<Shape>();
+  for (Dim& amount : padding) {
+    amount = max(amount, 0);
+  }
+  return {arguments[0], padding};
+}
+
+void def_border(Library& library, string_view name, int64_t count, Boxed forward, Boxed backward) {
+  library
+      .def(format_message("{}_pad{}d(Tensor self, SymInt[{}] padding) -> Tensor",
+                          {name, count, 2 * count}),
+           std::move(forward))
+      .dtypes(kNumeric)
+      .out()
+      .inputs(InputRule([count](Draw& draw) { return border_inputs(draw, count); }));
+  library
+      .def(format_message(
+               "{}_pad{}d_backward(Tensor grad_output, Tensor self, SymInt[{}] padding) -> Tensor",
+               {name, count, 2 * count}),
+           std::move(backward))
+      .dtypes(kInexact)
+      .out("grad_input", {"grad_input"})
+      .inputs(InputRule([count](Draw& draw) { return gradient_inputs(draw, count); }));
+}
+
+template <Border border>
+void def_borders(Library& library, string_view name) {
+  def_border(library, name, 1, pad_with<border, 1>, pad_backward<border, 1>);
+  def_border(library, name, 2, pad_with<border, 2>, pad_backward<border, 2>);
+  def_border(library, name, 3, pad_with<border, 3>, pad_backward<border, 3>);
+}
+
 }  // namespace
 
 void register_padding(Library& library) {
@@ -49,6 +212,14 @@ void register_padding(Library& library) {
       .def("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", constant_pad_nd)
       .out()
       .inputs(constant_pad_inputs);
+  def_borders<reflect>(library, "reflection");
+  def_borders<replicate>(library, "replication");
+  library.def("_pad_circular(Tensor self, SymInt[] pad) -> Tensor", pad_circular)
+      .inputs(circular_inputs);
+  library
+      .def(R"(pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor)",
+           pad)
+      .inputs(pad_inputs);
 }
 
 }  // namespace primref::refs

@@ -1,7 +1,8 @@
-// Ops that reorder dimensions, or reverse them.
+// Views that put the dimensions in another order.
+
+#include <algorithm>
 
 #include "refs/ref.hpp"
-#include "refs/support/indexing.hpp"
 
 namespace primref::refs {
 namespace {
@@ -22,26 +23,53 @@ Tensor t(const Tensor& self) {
   return transpose(self, 0, -1);
 }
 
-Tensor movedim(const Tensor& self, int64_t source, int64_t destination) {
-  source = wrap_dim(source, self.rank());
+Tensor numpy_T(const Tensor& self) {
   Ints order = dim_range(0, self.rank());
-  std::erase(order, source);
-  order.insert(order.begin() + wrap_dim(destination, self.rank()), source);
-  order.resize(self.rank());
+  std::ranges::reverse(order);
   return prims::transpose(self, order);
 }
 
-Tensor flip(const Tensor& self, const Ints& dims) {
-  const Ints flipped = wrap_dims(dims, self.rank());
-  if (flipped.empty() || self.rank() == 0) {
-    return aten::clone(self);
+Tensor mT(const Tensor& self) {
+  check(self.rank() != 1, "self must be a matrix or a batch of them, but is {}", self);
+  return self.rank() == 0 ? self : transpose(self, -2, -1);
+}
+
+Tensor mH(const Tensor& self) { return aten::conj(mT(self)); }
+
+Tensor matrix_H(const Tensor& self) {
+  check_rank("self", self, 0, 2);
+  return mH(self);
+}
+
+Tensor movedims(const Tensor& self, const Ints& source, const Ints& destination) {
+  check(source.size() == destination.size(), "source {} and destination {} differ in length",
+        source, destination);
+  const Ints from = wrap_dims(source, self.rank());
+  const Ints to = wrap_dims(destination, self.rank());
+  Ints order;
+  int64_t next_unmoved = 0;
+  for (int64_t dim = 0; dim < self.rank(); ++dim) {
+    while (std::ranges::count(from, next_unmoved) > 0) {
+      ++next_unmoved;
+    }
+    const auto moved = std::ranges::find(to, dim);
+    order.push_back(moved == to.end() ? next_unmoved++ : from[moved - to.begin()]);
   }
-  Tensor result = self;
-  for (const int64_t dim : flipped) {
-    const Tensor backwards = (self.size(dim) - 1) - prims::iota(self.size(dim));
-    result = gather_along(result, dim, prims::broadcast_in_dim(backwards, self.sizes(), {dim}));
-  }
-  return with_strides(result, preserved_strides(self.layout()));
+  return prims::transpose(self, order);
+}
+
+Tensor movedim(const Tensor& self, int64_t source, int64_t destination) {
+  return movedims(self, {source}, {destination});
+}
+
+Values matrices(Draw& draw) { return {draw.tensor(draw.shape(2))}; }
+
+Values movedims_inputs(Draw& draw) {
+  const Tensor x = draw.tensor(draw.shape(1));
+  const Ints source = draw.dims(x.rank());
+  Ints destination = draw.permutation(x.rank());
+  destination.resize(source.size());
+  return {x, source, destination};
 }
 
 Values tensor_and_two_dims(Draw& draw) {
@@ -69,14 +97,27 @@ void register_permuting(Library& library) {
       .inputs([](Draw& draw) -> Values { return {draw.tensor(draw.shape(0, 2))}; })
       .copying("t_copy")
       .out();
-  library.def("movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)", movedim)
+  library.def("swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", transpose)
+      .in_place()
       .inputs(tensor_and_two_dims);
-  library.def("flip(Tensor self, int[] dims) -> Tensor", flip)
-      .out()
-      .inputs([](Draw& draw) -> Values {
-        const Tensor x = draw.any_tensor();
-        return {x, draw.dims(x.rank())};
-      });
+  library.def("swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose)
+      .in_place()
+      .inputs(tensor_and_two_dims);
+  library.def("numpy_T(Tensor(a) self) -> Tensor(a)", numpy_T).inputs(one_tensor);
+  library.def("mT(Tensor(a) self) -> Tensor(a)", mT).inputs(matrices);
+  library.def("mH(Tensor(a) self) -> Tensor(a)", mH).inputs(matrices);
+  library.def("adjoint(Tensor(a) self) -> Tensor(a)", mH).inputs(matrices);
+  library.def("matrix_H(Tensor(a) self) -> Tensor(a)", matrix_H).inputs([](Draw& draw) -> Values {
+    return {draw.tensor(draw.shape(2, 2))};
+  });
+  for (const std::string name : {"movedim", "moveaxis"}) {
+    library.def(name + ".int(Tensor(a) self, int source, int destination) -> Tensor(a)", movedim)
+        .inputs(tensor_and_two_dims);
+    library
+        .def(name + ".intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)",
+             movedims)
+        .inputs(movedims_inputs);
+  }
 }
 
 }  // namespace primref::refs

@@ -10,37 +10,64 @@ namespace {
 
 Tensor alias(const Tensor& self) { return prims::squeeze(self, {}); }
 
-Tensor expand(const Tensor& self, Shape size, bool /*implicit*/) {
-  const int64_t added = std::ssize(size) - self.rank();
-  check(added >= 0, "{} cannot expand to shape {}, which has fewer dimensions", self, size);
-  for (int64_t dim = 0; dim < self.rank(); ++dim) {
-    size[added + dim] = known(size[added + dim] == -1) ? self.size(dim) : size[added + dim];
-  }
-  return prims::broadcast_in_dim(self, size, dim_range(added, std::ssize(size)));
-}
-
-/// `size` with a -1 replaced by what makes it hold the elements of `self`.
-Shape inferred(const Tensor& self, Shape size) {
+/// `size` with a -1 replaced by what makes it hold `count` elements.
+Shape inferred(Dim count, Shape size) {
   const auto free = std::ranges::find_if(size, [](Dim dim) { return known(dim == -1); });
   if (free != size.end()) {
     const Shape given = size;
     *free = 1;
     check(std::ranges::none_of(size, [](Dim dim) { return known(dim <= 0); }) &&
-              assume(self.numel() % product(size) == 0),
-          "no size for the -1 makes shape {} hold the elements of {}", given, self);
-    *free = self.numel() / product(size);
+              assume(count % product(size) == 0),
+          "no size for the -1 makes shape {} hold {} elements", given, count);
+    *free = count / product(size);
   }
   return size;
 }
 
 Tensor view(const Tensor& self, const Shape& size) {
-  return prims::reshape(self, inferred(self, size));
+  return prims::reshape(self, inferred(self.numel(), size));
 }
 
 Tensor reshape(const Tensor& self, const Shape& shape) {
-  const Shape size = inferred(self, shape);
+  const Shape size = inferred(self.numel(), shape);
   const bool viewable = self.layout().is_concrete() && reshaped_strides(self.layout(), size);
   return prims::reshape(viewable ? self : aten::clone(self, MemoryFormat::Contiguous), size);
+}
+
+Tensor reshape_copy(const Tensor& self, const Shape& size) {
+  return view(aten::clone(self, MemoryFormat::Contiguous), size);
+}
+
+Tensor view_as(const Tensor& self, const Tensor& other) { return view(self, other.sizes()); }
+
+Tensor reshape_as(const Tensor& self, const Tensor& other) { return reshape(self, other.sizes()); }
+
+Tensor ravel(const Tensor& self) { return view(aten::contiguous(self), {self.numel()}); }
+
+Tensor unflatten(const Tensor& self, int64_t dim, const Shape& sizes) {
+  check(!sizes.empty(), "sizes must not be empty");
+  const Shape parts = inferred(self.size(dim), sizes);
+  check(product(parts) == self.size(dim), "sizes {} do not multiply to dimension {} of {}", sizes,
+        dim, self);
+  dim = wrap_dim(dim, self.rank());
+  return prims::reshape(
+      self, concat(concat(subshape(self.sizes(), 0, dim), parts), subshape(self.sizes(), dim + 1)));
+}
+
+/// The last dimension grows or shrinks by the ratio of the two element sizes.
+Tensor view_dtype(const Tensor& self, DType dtype) {
+  const int64_t from = item_size(self.dtype());
+  const int64_t to = item_size(dtype);
+  if (from == to) {
+    return prims::bitcast(self, dtype);
+  }
+  check(self.rank() > 0 && !known(self.stride(-1) != 1),
+        "to be read as {}, {} needs a last dimension of stride 1, but has strides {}", dtype, self,
+        self.strides());
+  check(self.size(-1) * from % to == 0, "the rows of {} are not whole elements of {}", self, dtype);
+  const Dim length = self.size(-1) * from / to;
+  const Tensor grouped = from > to ? self : unflatten(self, -1, {length, to / from});
+  return prims::reshape(prims::bitcast(grouped, dtype), with_size(self.sizes(), -1, length));
 }
 
 Tensor flatten(const Tensor& self, int64_t start_dim, int64_t end_dim) {
@@ -93,6 +120,31 @@ Values reshape_inputs(Draw& draw, const Domain& domain) {
   return {draw.tensor(sizes, domain), other};
 }
 
+Values any_reshape_inputs(Draw& draw) { return reshape_inputs(draw, kAnyValue); }
+
+/// A tensor, and another with as many elements.
+Values tensor_and_model(Draw& draw, const Domain& domain) {
+  Shape sizes = draw.shape();
+  const Tensor x = draw.tensor(sizes, domain);
+  std::ranges::reverse(sizes);
+  return {x, draw.tensor(sizes)};
+}
+
+Values unflatten_inputs(Draw& draw) {
+  const Shape sizes = draw.shape(1, 3);
+  const int64_t dim = draw.integer(0, std::ssize(sizes) - 1);
+  const int64_t factor = draw.integer(1, 3);
+  return {draw.tensor(with_size(sizes, dim, sizes[dim] * factor)), dim,
+          Shape{draw.flag() ? Dim(-1) : sizes[dim], factor}};
+}
+
+/// To an integer dtype, where any bits are a value, and to no wider one, which needs alignment.
+Values view_dtype_inputs(Draw& draw) {
+  const DType dtype = draw.choice({DType::UInt8, DType::Int16, DType::Int32, DType::Int64});
+  return {draw.tensor(draw.shape(1, 4, 2), {.contiguous = true}),
+          item_size(dtype) <= item_size(draw.dtype()) ? dtype : DType::Int8};
+}
+
 Values view_inputs(Draw& draw) { return reshape_inputs(draw, {.contiguous = true}); }
 
 }  // namespace
@@ -111,20 +163,27 @@ void register_reshaping(Library& library) {
       .inputs(one_tensor)
       .copying("lift_fresh_copy")
       .out();
-  library.def("expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)", expand)
-      .inputs([](Draw& draw) -> Values {
-        const Shape sizes = draw.shape();
-        return {draw.tensor(draw.broadcastable(sizes)), sizes};
-      })
-      .copying("expand_copy")
-      .out();
-  library.def("view(Tensor(a) self, SymInt[] size) -> Tensor(a)", view)
-      .inputs(view_inputs)
-      .copying("view_copy")
-      .out();
+  library.def("view(Tensor(a) self, SymInt[] size) -> Tensor(a)", view).inputs(view_inputs);
+  library.def("view_copy(Tensor self, SymInt[] size) -> Tensor", reshape_copy)
+      .out()
+      .inputs(any_reshape_inputs);
+  library.def("_reshape_copy(Tensor self, SymInt[] size) -> Tensor", reshape_copy)
+      .inputs(any_reshape_inputs);
+  library.def("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_dtype)
+      .inputs(view_dtype_inputs)
+      .copying("view_copy.dtype")
+      .out("dtype_out");
+  library.def("view_as(Tensor(a) self, Tensor other) -> Tensor(a)", view_as).inputs([](Draw& draw) {
+    return tensor_and_model(draw, {.contiguous = true});
+  });
+  library.def("reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as)
+      .inputs([](Draw& draw) { return tensor_and_model(draw, kAnyValue); });
+  library.def("ravel(Tensor(a) self) -> Tensor(a)", ravel).inputs(one_tensor);
+  library.def("unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)", unflatten)
+      .inputs(unflatten_inputs);
   library.def("_unsafe_view(Tensor self, SymInt[] size) -> Tensor", view).inputs(view_inputs);
   library.def("reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)", reshape)
-      .inputs([](Draw& draw) { return reshape_inputs(draw, kAnyValue); });
+      .inputs(any_reshape_inputs);
   library
       .def("flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)",
            flatten)

@@ -1,6 +1,7 @@
 // Views of part of a tensor.
 
 #include "refs/ref.hpp"
+#include "refs/shape/view_inputs.hpp"
 
 namespace primref::refs {
 namespace {
@@ -38,18 +39,33 @@ Tensor narrow(const Tensor& self, int64_t dim, Dim start, Dim length) {
   return prims::slice(self, wrap_dim(dim, self.rank()), first, length, 1);
 }
 
-Values slice_inputs(Draw& draw) {
-  const Tensor x = draw.tensor(draw.shape(1));
-  const int64_t dim = draw.dim(x.rank());
-  const int64_t reach = x.size(dim).value() + 2;
-  return {x, dim, draw.maybe(draw.integer(-reach, reach)), draw.maybe(draw.integer(-reach, reach)),
-          draw.integer(1, 3)};
+Tensor narrow_from_tensor(const Tensor& self, int64_t dim, const Tensor& start, Dim length) {
+  check_rank("start", start, 0);
+  check_dtype("start", start, kInteger);
+  return narrow(self, dim, read(start).item().to_dim(), length);
 }
 
-Values select_inputs(Draw& draw) {
-  const Tensor x = draw.tensor(draw.shape(1, 4, 1));
-  const int64_t dim = draw.dim(x.rank());
-  return {x, dim, draw.integer(-x.size(dim).value(), x.size(dim).value() - 1)};
+Tensor diagonal(const Tensor& self, int64_t offset, int64_t dim1, int64_t dim2) {
+  const Ints dims = wrap_dims({dim1, dim2}, self.rank());
+  const int64_t cut = dims[offset > 0 ? 1 : 0];
+  const Dim skipped = offset > 0 ? min(offset, self.size(cut)) : -max(offset, -self.size(cut));
+  return prims::diagonal(prims::slice(self, cut, skipped, self.size(cut) - skipped, 1), dims[0],
+                         dims[1]);
+}
+
+Tensor unfold(const Tensor& self, int64_t dimension, Dim size, Dim step) {
+  const Tensor windows =
+      prims::window(at_least_1d(self), wrap_dim(dimension, self.rank()), size, step);
+  return self.rank() == 0 ? select_position(windows, 0, 0) : windows;
+}
+
+Tensor as_strided(const Tensor& self, const Shape& size, const Strides& stride,
+                  optional<Dim> storage_offset) {
+  return prims::as_strided(self, size, stride, storage_offset.value_or(self.offset()));
+}
+
+Tensor reshape_alias(const Tensor& self, const Shape& size, const Strides& stride) {
+  return as_strided(self, size, stride, nullopt);
 }
 
 Values narrow_inputs(Draw& draw) {
@@ -57,6 +73,12 @@ Values narrow_inputs(Draw& draw) {
   const int64_t dim = draw.dim(x.rank());
   const int64_t start = draw.integer(0, x.size(dim).value());
   return {x, dim, start, draw.integer(0, x.size(dim).value() - start)};
+}
+
+Values narrow_from_tensor_inputs(Draw& draw) {
+  Values arguments = narrow_inputs(draw);
+  arguments[2] = draw.indices({}, arguments[2].to<Dim>() + 1);
+  return arguments;
 }
 
 }  // namespace
@@ -77,6 +99,38 @@ void register_slicing(Library& library) {
   library.def("narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)", narrow)
       .inputs(narrow_inputs)
       .copying("narrow_copy")
+      .out();
+  library
+      .def("narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a)",
+           narrow_from_tensor)
+      .inputs(narrow_from_tensor_inputs);
+  library
+      .def("diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)", diagonal)
+      .inputs(diagonal_inputs)
+      .copying("diagonal_copy")
+      .out();
+  library
+      .def("linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)",
+           diagonal)
+      .inputs(diagonal_inputs);
+  library.def("unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)", unfold)
+      .inputs(unfold_inputs)
+      .copying("unfold_copy")
+      .out();
+  library
+      .def(
+          "as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) "
+          "-> Tensor(a)",
+          as_strided)
+      .in_place()
+      .inputs(as_strided_inputs)
+      .copying("as_strided_copy")
+      .out();
+  library
+      .def("_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)",
+           reshape_alias)
+      .inputs(as_strided_inputs)
+      .copying("_reshape_alias_copy")
       .out();
 }
 
