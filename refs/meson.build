@@ -6,6 +6,7 @@ ref_sources = []
 subdir('support')
 subdir('creation')
 subdir('elementwise')
+subdir('fft')
 subdir('indexing')
 subdir('linalg')
 subdir('nn')
