@@ -58,11 +58,31 @@ Tensors where_true(const Tensor& condition) {
   return columns;
 }
 
+/// The rule of `check_fits`, for a value that is only known when the op runs.
+Tensor fits(const Tensor& value, DType dtype) {
+  if (dtype == DType::Bool) {
+    return convert(true, DType::Bool);
+  }
+  if (is_complex(value.dtype())) {
+    const Tensor imag = aten::imag(value);
+    return fits(aten::real(value), dtype) & (is_complex(dtype) ? fits(imag, dtype) : imag == 0);
+  }
+  const Tensor x = convert(value, DType::Float64);
+  if (!is_integer(dtype)) {
+    return ~(aten::abs(x) > float_limits(dtype).highest) | aten::isinf(x);
+  }
+  const auto [lowest, highest] = integer_limits(dtype);
+  return (x >= (lowest == 0 && is_exact(value.dtype()) ? -highest : lowest)) & (x <= highest);
+}
+
 Tensor masked_fill(const Tensor& self, const Tensor& mask, const Tensor& value) {
   check_dtype("mask", mask, kBool);
   check_rank("value", value, 0);
   if (value.is_number()) {
     check_fits("value", value.number(), self.dtype());
+  } else if (promote_types(value.dtype(), self.dtype()) != self.dtype()) {
+    check_values(fits(value, self.dtype()), aten::real(value),
+                 "the dtype of self cannot hold the value, whose real part is {}");
   }
   return finish(aten::where(mask, convert(value, self.dtype()), self), self.dtype());
 }

@@ -1,6 +1,9 @@
 families += {
   'random': [
+    'continuous',
+    'counts',
     'dropout',
+    'integers',
   ],
 }
-ref_sources += files('sampling.cpp')
+ref_sources += files('definitions.cpp', 'sampling.cpp')
