@@ -1,48 +1,63 @@
 // Reading elements at the positions that an index tensor gives.
 
+#include "primref/ops/indexing.hpp"
+#include "refs/indexing/places.hpp"
 #include "refs/ref.hpp"
 #include "refs/support/indexing.hpp"
 
 namespace primref::refs {
 namespace {
 
-constexpr DTypeSet kIndexDTypes = {DType::Int32, DType::Int64};
-
 Tensor gather(const Tensor& self, int64_t dim, const Tensor& index, bool /*sparse_grad*/) {
   dim = wrap_dim(dim, self.rank());
   if (known(index.numel() == 0)) {
     return aten::empty(index.sizes(), self.dtype());
   }
-  check_dtype("index", index, kIndexDTypes);
-  const Tensor source = at_least_1d(self);
-  const Tensor places = at_least_1d(index);
-  check(places.rank() == source.rank(), "index {} must have the rank of {}", index, self);
-  for (int64_t other = 0; other < source.rank(); ++other) {
-    check(other == dim || assume(places.size(other) <= source.size(other)),
-          "index {} is larger than {} in dimension {}", index, self, other);
-  }
-  return prims::reshape(gather_along(source, dim, checked_index(places, source.size(dim))),
-                        index.sizes());
+  return prims::reshape(element_places(self, dim, index).gather(at_least_1d(self)), index.sizes());
 }
 
 Tensor index_select(const Tensor& self, int64_t dim, const Tensor& index) {
-  dim = wrap_dim(dim, self.rank());
-  check_dtype("index", index, kIndexDTypes);
-  check(index.rank() <= 1, ErrorKind::Index, "index must be a vector, but is {}", index);
-  if (self.rank() == 0) {
-    return prims::reshape(index_select(at_least_1d(self), 0, index), {});
-  }
-  const Tensor places = checked_index(at_least_1d(index), self.size(dim));
-  return gather_along(
-      self, dim,
-      prims::broadcast_in_dim(places, with_size(self.sizes(), dim, places.size(0)), {dim}));
+  const Tensor slices = slice_places(self, dim, index).gather(at_least_1d(self));
+  return self.rank() == 0 ? prims::reshape(slices, {}) : slices;
 }
 
-Tensor embedding(const Tensor& weight, const Tensor& indices, Dim /*padding_idx*/,
-                 bool /*scale_grad_by_freq*/, bool /*sparse*/) {
-  check_rank("weight", weight, 2);
-  check_dtype("indices", indices, kIndexDTypes);
-  return AdvancedIndex(weight, {checked_index(indices, weight.size(0))}).gather();
+Tensor take(const Tensor& self, const Tensor& index) {
+  return flat_places(self, index).gather(at_least_1d(self));
+}
+
+Tensor take_along_dim(const Tensor& self, const Tensor& indices, optional<int64_t> dim) {
+  check_dtype("indices", indices, {DType::Int64});
+  if (!dim) {
+    return aten::gather(aten::flatten(self), 0, aten::flatten(indices));
+  }
+  check(self.rank() == indices.rank(), "indices {} must have the rank of {}", indices, self);
+  if (self.rank() == 0) {
+    return aten::gather(self, *dim, indices);
+  }
+  const Shape sizes =
+      broadcast_shapes(with_size(self.sizes(), *dim, 1), with_size(indices.sizes(), *dim, 1));
+  const Tensor index = broadcast_to(indices, with_size(sizes, *dim, indices.size(*dim)));
+  return gather_along(broadcast_to(self, with_size(sizes, *dim, self.size(*dim))), *dim,
+                      checked_index(index, self.size(*dim), Negatives::Wrap));
+}
+
+Tensor gather_backward(const Tensor& grad, const Tensor& self, int64_t dim, const Tensor& index,
+                       bool sparse_grad) {
+  check(!sparse_grad, ErrorKind::NotImplemented, "there are no sparse tensors");
+  return aten::scatter_add(aten::zeros(self.sizes(), grad.dtype()), dim, index, grad);
+}
+
+Tensor index_select_backward(const Tensor& grad, const Shape& self_sizes, int64_t dim,
+                             const Tensor& index) {
+  return aten::index_add(aten::zeros(self_sizes, grad.dtype()), dim, index, grad);
+}
+
+Tensor value_selecting_reduction_backward(const Tensor& grad, int64_t dim, const Tensor& indices,
+                                          const Shape& sizes, bool keepdim) {
+  const auto kept = [&](const Tensor& x) {
+    return keepdim || sizes.empty() ? x : aten::unsqueeze(x, dim);
+  };
+  return aten::scatter(aten::zeros(sizes, grad.dtype()), dim, kept(indices), kept(grad));
 }
 
 Values gather_inputs(Draw& draw) {
@@ -70,15 +85,51 @@ void register_gathering(Library& library) {
       .out()
       .overlap(Overlap::None)
       .inputs(index_select_inputs);
+  library.def("take(Tensor self, Tensor index) -> Tensor", take)
+      .out()
+      .overlap(Overlap::None)
+      .inputs([](Draw& draw) -> Values {
+        const Tensor x = draw.tensor(draw.shape(0, 4, 1));
+        return {x, draw.indices(draw.shape(), x.numel())};
+      });
+  library
+      .def("take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor", take_along_dim)
+      .out()
+      .overlap(Overlap::None)
+      .inputs([](Draw& draw) -> Values {
+        const Values given = gather_inputs(draw);
+        return {given[0], given[2], draw.maybe(given[1])};
+      });
   library
       .def(
-          "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
-          "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
-          embedding)
-      .out()
+          "gather_backward(Tensor grad, Tensor self, int dim, Tensor index, bool sparse_grad) -> "
+          "Tensor",
+          gather_backward)
       .inputs([](Draw& draw) -> Values {
-        const Tensor weight = draw.tensor({draw.size(1), draw.size()});
-        return {weight, draw.indices(draw.shape(0, 2), weight.size(0))};
+        const Values given = gather_inputs(draw);
+        return {draw.tensor(given[2].tensor().sizes()), given[0], given[1], given[2], false};
+      });
+  library
+      .def(
+          "index_select_backward(Tensor grad, SymInt[] self_sizes, int dim, Tensor index) -> "
+          "Tensor",
+          index_select_backward)
+      .inputs([](Draw& draw) -> Values {
+        const Values given = index_select_inputs(draw);
+        const Shape sizes = given[0].tensor().sizes();
+        const Dim count = given[2].tensor().numel();
+        return {draw.tensor(with_size(sizes, given[1].to<int64_t>(), count)), sizes, given[1],
+                given[2]};
+      });
+  library
+      .def(
+          "value_selecting_reduction_backward(Tensor grad, int dim, Tensor indices, SymInt[] "
+          "sizes, bool keepdim) -> Tensor",
+          value_selecting_reduction_backward)
+      .inputs([](Draw& draw) -> Values {
+        const Shape sizes = draw.shape(1, 4, 1);
+        const Shape rest = subshape(sizes, 1);
+        return {draw.tensor(rest), 0, draw.indices(rest, sizes[0]), sizes, false};
       });
 }
 

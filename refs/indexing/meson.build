@@ -1,6 +1,10 @@
 families += {
   'indexing': [
     'advanced',
+    'embedding',
     'gathering',
+    'masks',
+    'scattering',
   ],
 }
+ref_sources += files('places.cpp', 'updates.cpp')

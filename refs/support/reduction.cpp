@@ -40,4 +40,9 @@ Values tensor_and_dim(Draw& draw) {
   return {x, draw.dim(x.rank())};
 }
 
+Values nonempty_tensor_and_dim(Draw& draw) {
+  const Tensor x = draw.tensor(draw.shape(0, 4, 1));
+  return {x, draw.dim(x.rank()), draw.flag()};
+}
+
 }  // namespace primref::refs

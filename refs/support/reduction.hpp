@@ -23,5 +23,7 @@ Values tensor_and_dims(Draw& draw);
 Values nonempty_tensor_and_dims(Draw& draw);
 /// Input rule: `self` and one dimension.
 Values tensor_and_dim(Draw& draw);
+/// Input rule: `self`, one dimension that is not empty, and `keepdim`.
+Values nonempty_tensor_and_dim(Draw& draw);
 
 }  // namespace primref::refs
