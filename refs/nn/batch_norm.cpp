@@ -1,4 +1,6 @@
-// Batch norm under all its names, and instance norm. The input is `[N, C, ...]`.
+// Batch norm and instance norm. The input is `[N, C, ...]`.
+
+#include "refs/nn/batch_norm.hpp"
 
 #include "refs/nn/normalization.hpp"
 #include "refs/ref.hpp"
@@ -9,8 +11,6 @@ namespace {
 
 using Parameter = optional<Tensor>;
 using Triple = tuple<Tensor, Tensor, Tensor>;
-/// With cuDNN's scratch space, which is empty on the CPU.
-using WithReserve = tuple<Tensor, Tensor, Tensor, Tensor>;
 
 Ints all_but_channels(const Tensor& input) {
   check_rank("input", input, 2, kMaxRank);
@@ -75,9 +75,9 @@ Tensor by_running_moments(const Tensor& input, const Parameter& weight, const Pa
   return widen(input) * scale + shift;
 }
 
-Triple native_batch_norm(const Tensor& input, const Parameter& weight, const Parameter& bias,
-                         const Parameter& running_mean, const Parameter& running_var, bool training,
-                         double momentum, double eps) {
+Triple batch_norm_with_moments(const Tensor& input, const Parameter& weight, const Parameter& bias,
+                               const Parameter& running_mean, const Parameter& running_var,
+                               bool training, double momentum, double eps) {
   const Ints dims = all_but_channels(input);
   const DType statistics = parameter_dtype(input, {weight, bias, running_mean, running_var});
   check(running_mean.has_value() == running_var.has_value(),
@@ -99,50 +99,8 @@ Tensor batch_norm(const Tensor& input, const Parameter& weight, const Parameter&
   if (known(input.numel() == 0)) {
     return aten::clone(input);
   }
-  return call("aten::native_batch_norm",
-              {input, weight, bias, running_mean, running_var, training, momentum, eps})
-      .to<Tensors>()
+  return native_batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps)
       .front();
-}
-
-Triple without_running_moments(const Tensor& input, const Parameter& weight, const Parameter& bias,
-                               bool training, double momentum, double eps) {
-  return native_batch_norm(input, weight, bias, nullopt, nullopt, training, momentum, eps);
-}
-
-template <bool training>
-Triple in_mode(const Tensor& input, const Parameter& weight, const Parameter& bias,
-               const Parameter& running_mean, const Parameter& running_var, double momentum,
-               double eps) {
-  return native_batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps);
-}
-
-template <bool training>
-WithReserve with_reserve(const Tensor& input, const Parameter& weight, const Parameter& bias,
-                         const Parameter& running_mean, const Parameter& running_var,
-                         double momentum, double eps) {
-  return std::tuple_cat(
-      in_mode<training>(input, weight, bias, running_mean, running_var, momentum, eps),
-      tuple(aten::zeros({0}, DType::UInt8)));
-}
-
-/// Returns the new running moments, and leaves the arguments as they are.
-Tensors functional(const Tensor& input, const Parameter& weight, const Parameter& bias,
-                   const Tensor& running_mean, const Tensor& running_var, bool training,
-                   double momentum, double eps) {
-  const Tensor new_mean = aten::clone(running_mean);
-  const Tensor new_var = aten::clone(running_var);
-  const auto [output, mean, rstd] =
-      native_batch_norm(input, weight, bias, new_mean, new_var, training, momentum, eps);
-  return {output, mean, rstd, new_mean, new_var};
-}
-
-Tensors functional_with_reserve(const Tensor& input, const Parameter& weight, const Parameter& bias,
-                                const Tensor& running_mean, const Tensor& running_var,
-                                double momentum, double eps) {
-  Tensors results = functional(input, weight, bias, running_mean, running_var, true, momentum, eps);
-  results.insert(results.begin() + 3, aten::zeros({0}, DType::UInt8));
-  return results;
 }
 
 tuple<Tensor, Tensor> update_stats(const Tensor& input, const Parameter& running_mean,
@@ -200,32 +158,17 @@ Tensor instance_norm(const Tensor& input, const Parameter& weight, const Paramet
   return finish(std::get<0>(by_own_moments(input, weight, bias, moments, eps)), input.dtype());
 }
 
-/// `input`, `weight`, `bias`, the running moments, and then `rest`.
-Values tensors_and(Draw& draw, const Values& rest) {
-  const Tensor input = draw.tensor(concat(draw.shape(2, 3, 1), {draw.size(2)}));
-  const Shape channels = {input.size(1)};
-  Values values = {input, draw.maybe(draw.tensor(channels)), draw.maybe(draw.tensor(channels)),
-                   draw.tensor(channels), draw.tensor(channels, kNonNegative)};
-  values.insert(values.end(), rest.begin(), rest.end());
-  return values;
+Values native_inputs(Draw& draw) { return batch_norm_inputs(draw, {draw.flag(), 0.25, 1e-3}); }
+Values composite_inputs(Draw& draw) {
+  return batch_norm_inputs(draw, {draw.flag(), 0.25, 1e-3, false});
 }
-
-Values native_inputs(Draw& draw) { return tensors_and(draw, {draw.flag(), 0.25, 1e-3}); }
-Values composite_inputs(Draw& draw) { return tensors_and(draw, {draw.flag(), 0.25, 1e-3, false}); }
-Values fixed_mode_inputs(Draw& draw) { return tensors_and(draw, {0.25, 1e-3}); }
-
-Values no_stats_inputs(Draw& draw) {
-  const Values values = tensors_and(draw, {});
-  return {values[0], values[1], values[2], true, 0.25, 1e-3};
-}
-
 Values update_stats_inputs(Draw& draw) {
-  const Values values = tensors_and(draw, {});
+  const Values values = batch_norm_inputs(draw, {});
   return {values[0], values[3], values[4], 0.25};
 }
 
 Values native_backward_inputs(Draw& draw) {
-  const Values values = tensors_and(draw, {});
+  const Values values = batch_norm_inputs(draw, {});
   const Shape sizes = values[0].tensor().sizes();
   return {draw.tensor(sizes),
           values[0],
@@ -247,6 +190,16 @@ Values backward_inputs(Draw& draw) {
 
 }  // namespace
 
+Values batch_norm_inputs(Draw& draw, const Values& rest) {
+  const Tensor input = draw.tensor(concat(draw.shape(2, 3, 1), {draw.size(2)}));
+  const Shape channels = {input.size(1)};
+  Values values = {input, draw.maybe(draw.tensor(channels)), draw.maybe(draw.tensor(channels)),
+                   draw.tensor(channels, {.contiguous = true}),
+                   draw.tensor(channels, {.lowest = 0, .contiguous = true})};
+  values.insert(values.end(), rest.begin(), rest.end());
+  return values;
+}
+
 void register_batch_norm(Library& library) {
   const auto def = [&](string_view schema, const Boxed& reference, Values (*rule)(Draw&)) {
     return library.def(schema, reference).dtypes(kFloating).inputs(rule);
@@ -259,36 +212,8 @@ void register_batch_norm(Library& library) {
       instance_norm, composite_inputs);
   def("native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? "
       "running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      native_batch_norm, native_inputs)
+      batch_norm_with_moments, native_inputs)
       .out("out", {"out", "save_mean", "save_invstd"});
-  def("_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
-      "running_mean, Tensor(b!) running_var, bool training, float momentum, float eps) -> (Tensor, "
-      "Tensor, Tensor)",
-      native_batch_norm, native_inputs);
-  def("_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool "
-      "training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      without_running_moments, no_stats_inputs)
-      .out("no_stats_out", {"out", "save_mean", "save_invstd"});
-  def("_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor "
-      "running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      in_mode<false>, fixed_mode_inputs)
-      .out("out", {"out0", "out1", "out2"});
-  def("_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor "
-      "running_mean, Tensor running_var, bool training, float momentum, float eps) -> (Tensor, "
-      "Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
-      functional, native_inputs);
-  def("_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-      "Tensor? running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor)",
-      with_reserve<false>, fixed_mode_inputs)
-      .out("out", {"out0", "out1", "out2", "out3"});
-  def("_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
-      "running_mean, Tensor(b!) running_var, float momentum, float eps) -> (Tensor, Tensor, "
-      "Tensor, Tensor)",
-      with_reserve<true>, fixed_mode_inputs);
-  def("_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor "
-      "running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, "
-      "Tensor, Tensor running_mean_out, Tensor running_var_out)",
-      functional_with_reserve, fixed_mode_inputs);
   def("batch_norm_update_stats(Tensor input, Tensor? running_mean, Tensor? running_var, float "
       "momentum) -> (Tensor, Tensor)",
       update_stats, update_stats_inputs)

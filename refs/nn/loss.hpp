@@ -14,6 +14,12 @@ inline void check_reduction(int64_t reduction) {
         "reduction must be 0 (none), 1 (mean) or 2 (sum), but is {}", reduction);
 }
 
+/// The promoted dtype of `operands`, or the default floating one for integers.
+inline DType loss_dtype(Tensors operands) {
+  operands.emplace_back(1.0);
+  return result_type(operands);
+}
+
 /// `losses`, their mean or their sum, rounded to `dtype`. Unreduced, they keep their layout.
 inline Tensor reduce_losses(const Tensor& losses, int64_t reduction, DType dtype) {
   check_reduction(reduction);

@@ -83,6 +83,14 @@ void register_softmax(Library& library) {
       .out("int_out")
       .inputs(composite_inputs);
   library
+      .def("special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
+           in_dtype<probabilities>)
+      .inputs(composite_inputs);
+  library
+      .def("special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor",
+           in_dtype<log_probabilities>)
+      .inputs(composite_inputs);
+  library
       .def("_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
            in_own_dtype<probabilities>)
       .dtypes(kFloating)

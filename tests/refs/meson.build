@@ -1,5 +1,9 @@
 # One program for each folder of refs.
 suites += {
+  'refs_linalg': files(
+    'layers_test.cpp',
+    'products_test.cpp',
+  ),
   'refs_nn': files(
     'nll_loss_test.cpp',
   ),
