@@ -75,7 +75,8 @@ Value write_results(const Operator& op, Arguments arguments, std::size_t out_cou
         outs.size());
   const auto rule = [&](std::size_t i) {
     // Indices that come with values are never cast.
-    return i > 0 && results[i].dtype() != results[0].dtype() ? OutDType::Exact : op.out_dtype;
+    const bool is_value = results[0].defined() && results[i].dtype() == results[0].dtype();
+    return is_value ? op.out_dtype : OutDType::Exact;
   };
   for (std::size_t i = 0; i < outs.size(); ++i) {
     if (results[i].defined()) {

@@ -52,6 +52,18 @@ TEST(Norms, RefuseParametersThatDoNotFit) {
               "needed outside training"));
 }
 
+TEST(LayerNormBackward, WritesOnlyTheOutsThatAreAskedFor) {
+  const Tensor x = counting({2, 1});
+  const Tensor one = floats({1});
+  const Tensor unasked = floats({7});
+  const Tensor grad_bias = floats({});
+  call("aten::native_layer_norm_backward.out",
+       {x + 2, x, Ints{1}, x, x, one, one, Values{false, false, true}},
+       {{"out0", unasked}, {"out1", floats({})}, {"out2", grad_bias}});
+  EXPECT_TRUE(holds(unasked, {7}));
+  EXPECT_TRUE(holds(grad_bias, {5}));
+}
+
 TEST(BatchNorm, TracksTheUnbiasedVariance) {
   const Tensor mean = floats({10});
   const Tensor variance = floats({4});
