@@ -63,6 +63,14 @@ Values cast_inputs(Draw& draw) {
           kEveryDType.at(draw.integer(0, kEveryDType.size() - 1))};
 }
 
+template <DType dtype>
+void def_cast(Library& library, const std::string& name) {
+  library
+      .def("_cast_" + name + "(Tensor self, bool non_blocking=False) -> Tensor",
+           [](const Tensor& self) { return to(self, dtype, false, nullopt); })
+      .inputs([](Draw& draw) -> Values { return {cast_inputs(draw).front()}; });
+}
+
 }  // namespace
 
 void register_copies(Library& library) {
@@ -114,6 +122,14 @@ void register_copies(Library& library) {
       .def("_lazy_clone(Tensor self) -> Tensor",
            [](const Tensor& self) { return clone(self, nullopt); })
       .inputs(one_tensor);
+  def_cast<DType::UInt8>(library, "Byte");
+  def_cast<DType::Int8>(library, "Char");
+  def_cast<DType::Int16>(library, "Short");
+  def_cast<DType::Int32>(library, "Int");
+  def_cast<DType::Int64>(library, "Long");
+  def_cast<DType::Float16>(library, "Half");
+  def_cast<DType::Float32>(library, "Float");
+  def_cast<DType::Float64>(library, "Double");
 }
 
 }  // namespace primref::refs

@@ -50,10 +50,15 @@ Tensor arange_from(const Scalar& start, const Scalar& end, optional<DType> dtype
 
 Tensor arange_to(const Scalar& end, optional<DType> dtype) { return arange(0, end, 1, dtype); }
 
-/// Unlike `arange`, it includes `end`.
+Tensor dim_arange(const Tensor& like, int64_t dim) { return prims::iota(like.size(dim)); }
+
+/// Unlike `arange`, it includes `end`, and truncates for an integer dtype before it counts.
 Tensor range(const Scalar& start, const Scalar& end, const Scalar& step, optional<DType> dtype) {
-  const Dim count = Scalar(steps_between(start, end, step)).to_dim() + 1;
-  return progression(start, step, count, dtype.value_or(default_dtype()));
+  const DType result = dtype.value_or(default_dtype());
+  const double steps = is_integer(result)
+                           ? steps_between(start.to_dim(), end.to_dim(), step.to_dim())
+                           : steps_between(start, end, step);
+  return progression(start, step, Scalar(steps).to_dim() + 1, result);
 }
 
 DType spacing_dtype(const Tensor& start, const Tensor& end, optional<DType> dtype) {
@@ -164,6 +169,9 @@ void register_ranges(Library& library) {
   library.def(factory("range.step(Scalar start, Scalar end, Scalar step=1"), range)
       .out()
       .inputs(stepped_inputs);
+  library.def("_dim_arange(Tensor like, int dim) -> Tensor", dim_arange)
+      .inputs(
+          [](Draw& draw) -> Values { return {draw.tensor(draw.shape(1)), draw.integer(-1, 0)}; });
   def_spacing(library, "linspace", linspace, false);
   def_spacing(library, "logspace", logspace, true);
 }

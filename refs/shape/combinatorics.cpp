@@ -9,6 +9,9 @@
 namespace primref::refs {
 namespace {
 
+/// Each element of a combination adds steps to the graph.
+constexpr int64_t kLongestCombination = 1024;
+
 Tensors meshgrid_indexed(const Tensors& tensors, string_view indexing) {
   check(!tensors.empty(), "there must be at least one tensor");
   check(indexing == "ij" || indexing == "xy", "indexing must be ij or xy, but is '{}'", indexing);
@@ -69,6 +72,8 @@ Tensor combinations(const Tensor& self, int64_t r, bool with_replacement) {
   if (r == 0 || known(bound == 0)) {
     return aten::empty(r == 0 ? Shape{0} : Shape{0, r}, self.dtype());
   }
+  check(r <= kLongestCombination, "r is {}, which is above the limit of {}", r,
+        kLongestCombination);
   Tensors columns = ascending_lists(bound, r);
   for (int64_t k = 0; k < r; ++k) {
     columns[k] = gather_along(self, 0, columns[k] + rise * k);

@@ -39,7 +39,7 @@ using Border = Tensor (*)(Dim size, Dim before, Dim after);
 
 /// The positions of a padded dimension, counted from the first element that is not padding.
 Tensor padded_positions(Dim size, Dim before, Dim after) {
-  check(before + size + after > 0, "padding size {} by {} and {} leaves nothing", size, before,
+  check(before + size + after >= 0, "padding size {} by {} and {} crops too much", size, before,
         after);
   return prims::iota(before + size + after) - before;
 }
@@ -51,6 +51,8 @@ Tensor reflect(Dim size, Dim before, Dim after) {
 }
 
 Tensor replicate(Dim size, Dim before, Dim after) {
+  check(before + size + after > 0, "padding size {} by {} and {} leaves nothing", size, before,
+        after);
   return aten::minimum(aten::maximum(padded_positions(size, before, after), 0), size - 1);
 }
 
@@ -80,30 +82,32 @@ AdvancedIndex padded(const Tensor& x, const Shape& padding, Border border) {
   return {x, indices};
 }
 
-/// Checks what the ops for a fixed number of dimensions require, and gives their result's format.
-MemoryFormat checked_format(const Tensor& self, const Shape& padding, int64_t count) {
+/// `padded`, for the ops that take a fixed number of dimensions.
+AdvancedIndex padded_in(int64_t count, const Tensor& x, const Shape& padding, Border border) {
   check(std::ssize(padding) == 2 * count, "padding must have {} entries, but is {}", 2 * count,
         padding);
-  check(product(subshape(self.sizes(), -count - 1)) > 0,
-        "only the batch may be empty, but self is {}", self);
-  return self.rank() == count + 2 ? suggested_format(self.layout()) : MemoryFormat::Contiguous;
+  check(product(subshape(x.sizes(), -count - 1)) > 0, "only the batch may be empty, but self is {}",
+        x);
+  AdvancedIndex sources = padded(x, padding, border);
+  const Shape padded_sizes = subshape(sources.sizes(), -count);
+  check(!known_equal(padded_sizes, Shape(count, 0)), "padding {} leaves nothing of {}", padding, x);
+  return sources;
 }
 
 template <Border border, int64_t count>
 Tensor pad_with(const Tensor& self, const Shape& padding) {
-  const MemoryFormat format = checked_format(self, padding, count);
-  return finish(padded(self, padding, border).gather(), self.dtype(), format);
+  return finish(padded_in(count, self, padding, border).gather(), self.dtype(),
+                suggested_format(self.layout()));
 }
 
 Tensor gradient(const Tensor& grad_output, const Tensor& self, const Shape& padding, Border border,
                 int64_t count) {
-  const MemoryFormat format = checked_format(self, padding, count);
   const Tensor sums = aten::zeros(self.sizes(), compute_dtype(self.dtype()));
-  const AdvancedIndex sources = padded(sums, padding, border);
+  const AdvancedIndex sources = padded_in(count, sums, padding, border);
   check_shape("grad_output", grad_output, sources.sizes());
   check_dtype("grad_output", grad_output, {self.dtype()});
   sources.scatter(widen(grad_output), "sum");
-  return finish(sums, self.dtype(), format);
+  return finish(sums, self.dtype(), suggested_format(self.layout()));
 }
 
 template <Border border, int64_t count>
@@ -129,6 +133,36 @@ Tensor pad(const Tensor& self, const Shape& pad, string_view mode, optional<doub
   }
   const string_view name = mode == "reflect" ? "reflection" : "replication";
   return call(format_message("aten::{}_pad{}d", {name, pad.size() / 2}), {self, pad}).tensor();
+}
+
+Tensor pad_by_number(const Tensor& self, const Shape& amounts, int64_t mode,
+                     optional<double> value) {
+  constexpr std::array<string_view, 4> kModes = {"reflect", "replicate", "circular", "constant"};
+  check(mode >= 0 && mode < std::ssize(kModes), "mode must be from 0 to 3, but is {}", mode);
+  return pad(self, amounts, kModes[mode], value);
+}
+
+/// A batch of sequences, each padded to the length of the longest.
+Tensor pad_sequence(const Tensors& sequences, bool batch_first, double padding_value,
+                    string_view padding_side) {
+  check(!sequences.empty(), "there must be at least one sequence");
+  check(padding_side == "left" || padding_side == "right",
+        "padding_side must be left or right, but is '{}'", padding_side);
+  Dim longest = 0;
+  for (const Tensor& sequence : sequences) {
+    longest = max(longest, sequence.size(0));
+  }
+  const Dim count = sequences.size();
+  const Shape leading = batch_first ? Shape{count, longest} : Shape{longest, count};
+  const Tensor batch = aten::full(concat(leading, subshape(sequences.front().sizes(), 1)),
+                                  padding_value, sequences.front().dtype());
+  for (int64_t i = 0; i < std::ssize(sequences); ++i) {
+    const Dim length = sequences[i].size(0);
+    const Tensor row = aten::select(batch, batch_first ? 0 : 1, i);
+    aten::copy_(aten::narrow(row, 0, padding_side == "left" ? longest - length : 0, length),
+                sequences[i]);
+  }
+  return batch;
 }
 
 Values constant_pad_inputs(Draw& draw) {
@@ -180,6 +214,15 @@ Values circular_inputs(Draw& draw) {
   return {arguments[0], padding};
 }
 
+Values pad_sequence_inputs(Draw& draw) {
+  const Shape features = draw.shape(0, 2);
+  Tensors sequences(draw.integer(1, 3));
+  for (Tensor& sequence : sequences) {
+    sequence = draw.tensor(concat({draw.integer(0, 5)}, features));
+  }
+  return {sequences, draw.flag(), draw.choice({0.0, 1.0}), draw.choice({"right", "left"})};
+}
+
 void def_border(Library& library, string_view name, int64_t count, Boxed forward, Boxed backward) {
   library
       .def(format_message("{}_pad{}d(Tensor self, SymInt[{}] padding) -> Tensor",
@@ -220,6 +263,19 @@ void register_padding(Library& library) {
       .def(R"(pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor)",
            pad)
       .inputs(pad_inputs);
+  library
+      .def("_pad_enum(Tensor self, SymInt[] pad, int mode, float? value=None) -> Tensor",
+           pad_by_number)
+      .inputs([](Draw& draw) {
+        Values arguments = circular_inputs(draw);
+        arguments.emplace_back(draw.integer(2, 3));
+        return arguments;
+      });
+  library
+      .def(
+          R"(pad_sequence(Tensor[] sequences, bool batch_first=False, float padding_value=0., str padding_side="right") -> Tensor)",
+          pad_sequence)
+      .inputs(pad_sequence_inputs);
 }
 
 }  // namespace primref::refs

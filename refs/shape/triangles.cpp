@@ -37,10 +37,6 @@ Dim lower_count(Dim rows, Dim columns, Dim offset) {
     const Dim uncut = min(max(longest, 0), columns);
     return uncut * (uncut + 1) / 2 + max(longest - columns, 0) * columns;
   };
-  if (known(offset > 0)) {  // Leading columns are whole.
-    const Dim whole = min(offset, columns);
-    return whole * rows + lower_count(rows, columns - whole, 0);
-  }
   return staircase(rows + offset) - staircase(offset);
 }
 
