@@ -13,6 +13,8 @@ test_support = static_library(
 
 # Each folder adds `name: files(...)`, which becomes one GoogleTest program.
 suites = {}
+subdir('core')
+subdir('prims')
 subdir('refs')
 subdir('validate')
 

@@ -8,3 +8,11 @@ suites += {
     'nll_loss_test.cpp',
   ),
 }
+suites += {
+  'refs_shape': files(
+    'copies_test.cpp',
+    'fft_test.cpp',
+    'forms_test.cpp',
+    'shape_test.cpp',
+  ),
+}

@@ -1,0 +1,1 @@
+suites += {'prims': files('prim_rules_test.cpp')}
