@@ -13,6 +13,7 @@ subdir('nn')
 subdir('random')
 subdir('reduction')
 subdir('shape')
+subdir('spatial')
 
 declarations = []
 entries = []
