@@ -1,4 +1,4 @@
-// The `reduction` argument that all losses have.
+// What all losses share: the `reduction` argument, and the dtype and layout of the result.
 #pragma once
 
 #include "refs/ref.hpp"
@@ -13,6 +13,9 @@ inline void check_reduction(int64_t reduction) {
   check(reduction >= kNoReduction && reduction <= kSum,
         "reduction must be 0 (none), 1 (mean) or 2 (sum), but is {}", reduction);
 }
+
+/// `widen`, but in the layout of `x`, which an unreduced loss inherits.
+inline Tensor widen_in_layout(const Tensor& x) { return aten::to(x, compute_dtype(x.dtype())); }
 
 /// The promoted dtype of `operands`, or the default floating one for integers.
 inline DType loss_dtype(Tensors operands) {

@@ -12,7 +12,8 @@ Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Ten
                            double margin, int64_t reduction) {
   check_rank("input2", input2, input1.rank());
   check_rank("target", target, input1.rank());
-  const Tensor shortfall = -widen(target) * (widen(input1) - widen(input2)) + margin;
+  const Tensor shortfall =
+      -widen_in_layout(target) * (widen_in_layout(input1) - widen_in_layout(input2)) + margin;
   return reduce_losses(aten::maximum(shortfall, 0), reduction,
                        loss_dtype({input1, input2, target}));
 }

@@ -10,7 +10,9 @@
 namespace primref::refs {
 namespace {
 
-Tensor difference(const Tensor& self, const Tensor& target) { return widen(self) - widen(target); }
+Tensor difference(const Tensor& self, const Tensor& target) {
+  return widen_in_layout(self) - widen_in_layout(target);
+}
 
 Tensor clamped(const Tensor& x, double bound) {
   return aten::minimum(aten::maximum(x, -bound), bound);
@@ -77,14 +79,15 @@ Tensor huber_loss_backward(const Tensor& grad_output, const Tensor& self, const 
 }
 
 Tensor soft_margin_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
-  return reduce_losses(softplus(-widen(self) * broadcast_to(widen(target), self.sizes())),
-                       reduction, self.dtype());
+  return reduce_losses(
+      softplus(-widen_in_layout(self) * broadcast_to(widen_in_layout(target), self.sizes())),
+      reduction, self.dtype());
 }
 
 Tensor soft_margin_loss_backward(const Tensor& grad_output, const Tensor& self,
                                  const Tensor& target, int64_t reduction) {
-  const Tensor away = -widen(target);
-  const Tensor slope = away * aten::sigmoid(away * widen(self));
+  const Tensor away = -widen_in_layout(target);
+  const Tensor slope = away * aten::sigmoid(away * widen_in_layout(self));
   return reduce_losses(chained(slope, grad_output, self, reduction), kNoReduction, self.dtype());
 }
 
@@ -92,13 +95,13 @@ Tensor soft_margin_loss_backward(const Tensor& grad_output, const Tensor& self,
 Tensor probabilities_like(const Tensor& self, const Tensor& target) {
   check_dtype("target", target, {self.dtype()});
   check(target.numel() == self.numel(), "{} and {} differ in size", self, target);
-  return aten::reshape(widen(target), self.sizes());
+  return aten::reshape(widen_in_layout(target), self.sizes());
 }
 
 Tensor binary_cross_entropy(const Tensor& self, const Tensor& target,
                             const optional<Tensor>& weight, int64_t reduction) {
   constexpr double kLowestLog = -100;  // Keeps the loss finite at probabilities of 0 and 1.
-  const Tensor x = widen(self);
+  const Tensor x = widen_in_layout(self);
   const Tensor y = probabilities_like(self, target);
   check_values((x >= 0) & (x <= 1), x, "the input must lie between 0 and 1, but holds {}");
   check_values((y >= 0) & (y <= 1), y, "the target must lie between 0 and 1, but holds {}");
@@ -111,7 +114,7 @@ Tensor binary_cross_entropy_backward(const Tensor& grad_output, const Tensor& se
                                      const Tensor& target, const optional<Tensor>& weight,
                                      int64_t reduction) {
   constexpr double kSmallestVariance = 1e-12F;
-  const Tensor x = widen(self);
+  const Tensor x = widen_in_layout(self);
   const Tensor slope =
       (x - probabilities_like(self, target)) / aten::maximum((1 - x) * x, kSmallestVariance);
   return reduce_losses(chained(weighted(slope, weight), grad_output, self, reduction), kNoReduction,
@@ -122,16 +125,16 @@ Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target
                                         const optional<Tensor>& weight,
                                         const optional<Tensor>& pos_weight, int64_t reduction) {
   check_dtype("target", target, kFloating);
-  const Tensor y = widen(target);
-  const Tensor x = broadcast_to(widen(self), y.sizes());
+  const Tensor y = widen_in_layout(target);
+  const Tensor x = broadcast_to(widen_in_layout(self), y.sizes());
   const Tensor losses = (1 - y) * softplus(x) + weighted(y, pos_weight) * softplus(-x);
   return reduce_losses(weighted(losses, weight), reduction, target.dtype());
 }
 
 Tensor kl_div(const Tensor& self, const Tensor& target, int64_t reduction, bool log_target) {
   check_dtype("target", target, kFloating);
-  const Tensor x = widen(self);
-  const Tensor y = widen(target);
+  const Tensor x = widen_in_layout(self);
+  const Tensor y = widen_in_layout(target);
   const Tensor losses =
       log_target ? aten::exp(y) * (y - x) : aten::where(y == 0, 0, y * aten::log(y)) - y * x;
   return reduce_losses(losses, reduction, result_type(self, target));
@@ -139,8 +142,8 @@ Tensor kl_div(const Tensor& self, const Tensor& target, int64_t reduction, bool 
 
 Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_input, bool full,
                         double eps, int64_t reduction) {
-  const Tensor x = widen(input);
-  const Tensor y = widen(target);
+  const Tensor x = widen_in_layout(input);
+  const Tensor y = widen_in_layout(target);
   Tensor losses = log_input ? aten::exp(x) - y * x : x - y * aten::log(x + eps);
   if (full) {  // Stirling's approximation of log(y!).
     losses = losses + aten::where(y <= 1, 0,
@@ -151,7 +154,7 @@ Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_inpu
 
 Tensor hinge_embedding_loss(const Tensor& self, const Tensor& target, double margin,
                             int64_t reduction) {
-  const Tensor x = widen(self);
+  const Tensor x = widen_in_layout(self);
   const Tensor losses =
       aten::where(target != 1, aten::maximum(margin - x, 0), 0) + aten::where(target != -1, x, 0);
   return reduce_losses(losses, reduction, self.dtype());

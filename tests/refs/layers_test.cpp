@@ -106,6 +106,11 @@ TEST(Losses, TakeInfiniteAndHugeLogits) {
                     {std::exp(-40.0)}, 1e-5));
 }
 
+TEST(Losses, KeepTheLayoutOfHalfPrecisionOperands) {
+  const Tensor x = aten::t(counting({2, 3}, DType::BFloat16));
+  EXPECT_EQ(to_ints(run("huber_loss", {x, x, 0}).tensor().strides()), (Ints{1, 3}));
+}
+
 TEST(Losses, AverageNoSamplesToNaN) {
   EXPECT_TRUE(holds(run("multi_margin_loss", {counting({0, 3}), longs({})}).tensor(), {kNaN}));
 }
