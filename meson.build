@@ -22,6 +22,7 @@ dlpack = dependency('dlpack', include_type: 'system')
 dnnl = dependency('dnnl', version: '>=3.5', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
 hwy = dependency('libhwy', version: '>=1.2', include_type: 'system')
+hwy_sort = dependency('libhwy-contrib', include_type: 'system')
 miniz = dependency('miniz', include_type: 'system')
 range_v3 = dependency('range-v3', include_type: 'system')
 simdjson = dependency('simdjson', include_type: 'system')
@@ -46,7 +47,7 @@ libprimref = library(
   'primref',
   sources,
   link_whole: parts,
-  dependencies: [internal, dlpack, dnnl, fmt, hwy, miniz, openmp, range_v3, simdjson],
+  dependencies: [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range_v3, simdjson],
   install: not meson.is_subproject(),
 )
 primref_dep = declare_dependency(link_with: libprimref, include_directories: public_headers)

@@ -1,6 +1,9 @@
 sources += files(
   'decomposer.cpp',
+  'index_map.cpp',
+  'layouts.cpp',
   'prim_graph.cpp',
+  'rewrite.cpp',
   'simplify.cpp',
   'tracer.cpp',
 )

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "decomp/rewrite.hpp"
+
 namespace primref {
 namespace {
 
@@ -32,13 +34,8 @@ bool is_plain_copy(const PrimGraph& graph, const Node& node) {
     return false;
   }
   const Access& source = node.operands.front();
-  for (std::size_t dim = 0; dim < node.sizes.size(); ++dim) {
-    if (node.sizes[dim] > 1 && source.strides[dim] != node.strides[dim]) {
-      return false;
-    }
-  }
-  return source.dtype == node.dtype && source.offset == 0 && graph[source.node].is_computed() &&
-         graph[source.node].bytes == node.bytes;
+  return has_strides(source, node.strides) && source.dtype == node.dtype && source.offset == 0 &&
+         graph[source.node].is_computed() && graph[source.node].bytes == node.bytes;
 }
 
 void merge_equal_nodes(PrimGraph& graph) {

@@ -3,13 +3,18 @@ sources += files(
   'backend.cpp',
   'call_key.cpp',
   'compiled_call.cpp',
+  'constant_folding.cpp',
   'explanation.cpp',
   'interpreter/arrays.cpp',
   'interpreter/convolution.cpp',
   'interpreter/interpreter.cpp',
   'interpreter/scalar_ops.cpp',
-  'onednn/backend.cpp',
+  'parallel.cpp',
   'plan.cpp',
   'plan_cache.cpp',
   'runtime.cpp',
 )
+
+subdir('fusion')
+subdir('kernels')
+subdir('onednn')

@@ -3,7 +3,7 @@ if not gtest.found()
   subdir_done()
 endif
 
-test_dependencies = [primref_dep, internal, fmt, hwy, gtest]
+test_dependencies = [primref_dep, internal, fmt, hwy, openmp, gtest]
 test_support = static_library(
   'test_support',
   'support/expectations.cpp',
@@ -15,6 +15,7 @@ test_support = static_library(
 suites = {}
 subdir('core')
 subdir('prims')
+subdir('executor')
 subdir('refs')
 subdir('validate')
 

@@ -1,23 +1,107 @@
 #include "executor/onednn/backend.hpp"
 
+#include <unordered_set>
+
+#include "decomp/layouts.hpp"
+#include "decomp/simplify.hpp"
+#include "executor/constant_folding.hpp"
+#include "executor/fusion/fuser.hpp"
+#include "executor/fusion/loop_kernel.hpp"
+#include "executor/fusion/rewrites.hpp"
 #include "executor/interpreter/interpreter.hpp"
+#include "executor/kernels/kernels.hpp"
+#include "executor/onednn/contractions.hpp"
+#include "executor/onednn/primitive.hpp"
 
 namespace primref {
 namespace {
+
+/// Holds for the nodes of any later form of `graph` too.
+onednn::IsFrozen frozen_test(const PrimGraph& graph) {
+  std::unordered_set<const Storage*> written;
+  for (const Node& node : graph.nodes) {
+    if (node.is_update()) {
+      written.insert(graph[node.operands.front().node].storage.get());
+    }
+  }
+  return [written = std::move(written)](const Node& node) {
+    return node.prim == Prim::Constant && node.storage->is_frozen() &&
+           !written.contains(node.storage.get());
+  };
+}
+
+/// Brings a node into the form that its kernel takes.
+NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
+  if (node.is_update()) {
+    return fusion::isolate_update(graph, std::move(node));
+  }
+  if (is_complex(node.dtype)) {
+    return graph.add(std::move(node));
+  }
+  if (node.is_in(PrimGroup::Reduction) && node.numel() == node.operands.front().numel()) {
+    return fusion::reduction_as_map(graph, node);
+  }
+  switch (node.prim) {
+    case Prim::Matmul:
+      return onednn::prepare_matmul(graph, std::move(node), is_frozen);
+    case Prim::Convolution:
+      return onednn::prepare_convolution(graph, std::move(node), is_frozen);
+    case Prim::Scan:
+    case Prim::Argsort:
+      return kernels::prepare_ordering(graph, std::move(node));
+    case Prim::Cat:
+      return fusion::is_cat_of_halves(graph, node) ? fusion::cat_as_where(graph, node)
+                                                   : graph.add(std::move(node));
+    default:
+      return graph.add(std::move(node));
+  }
+}
 
 class OneDnnBackend final : public Backend {
  public:
   std::string_view name() const override { return "onednn"; }
 
   std::vector<Step> lower(PrimGraph& graph) const override {
+    fold_constants(graph, *this);
+    const onednn::IsFrozen is_frozen = frozen_test(graph);
+    rewrite(graph,
+            [&](PrimGraph& into, Node node) { return prepare(into, std::move(node), is_frozen); });
+    remove_dead_nodes(graph);
+    choose_layouts(graph);
+    simplify(graph);
+
     std::vector<Step> steps;
-    for (NodeId id = 0; id < graph.size(); ++id) {
-      if (needs_kernel(graph[id])) {
-        steps.push_back(fallback_step(graph, id));
-      }
+    for (fusion::Group& group : fusion::fuse(graph)) {
+      std::optional<Step> step = group.loop ? fusion::loop_step(graph, *std::move(group.loop))
+                                            : own_step(graph, group.root, is_frozen);
+      steps.push_back(step ? *std::move(step) : fallback_step(graph, group.root));
     }
     return steps;
   }
+
+ private:
+  std::optional<Step> own_step(const PrimGraph& graph, NodeId id,
+                               const onednn::IsFrozen& is_frozen) const {
+    if (is_complex(graph[id].dtype)) {
+      return std::nullopt;
+    }
+    switch (graph[id].prim) {
+      case Prim::Matmul:
+        return onednn::matmul_step(graph, id, is_frozen, packed_);
+      case Prim::Convolution:
+        return onednn::convolution_step(graph, id, is_frozen, packed_);
+      case Prim::Scan:
+        return kernels::scan_step(graph, id);
+      case Prim::Argsort:
+        return kernels::argsort_step(graph, id);
+      case Prim::Scatter:
+        return kernels::scatter_step(graph, id);
+      default:
+        return std::nullopt;
+    }
+  }
+
+  mutable onednn::PackedWeights packed_;
 };
 
 }  // namespace

@@ -1,0 +1,15 @@
+sources += files(
+  'assembler.cpp',
+  'fuser.cpp',
+  'inliner.cpp',
+  'loop.cpp',
+  'loop_kernel.cpp',
+  'lowering.cpp',
+  'rewrites.cpp',
+  'tiling.cpp',
+  'vector/arithmetic.cpp',
+  'vector/conversion.cpp',
+  'vector/math.cpp',
+  'vector/movement.cpp',
+  'vector/reduction.cpp',
+)

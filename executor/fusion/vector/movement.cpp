@@ -1,0 +1,315 @@
+// Moving elements between layouts. These only see bits, so they go by element size.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "executor/fusion/vector/movement.cpp"
+// clang-format off
+#include "executor/fusion/vector/targets.hpp"
+#include <hwy/foreach_target.h>
+// clang-format on
+
+#include <cstring>
+
+#include "executor/fusion/vector/map-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace primref::fusion::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+constexpr auto kSize = static_cast<std::int64_t>(sizeof(T));
+
+Tile transposed(const Tile& tile) { return {tile.start, tile.column_stride, tile.row_stride}; }
+
+Tile from(const Tile& tile, std::int64_t row, std::int64_t column) {
+  return {tile.start + row * tile.row_stride + column * tile.column_stride, tile.row_stride,
+          tile.column_stride};
+}
+
+/// Other types' memory is read as `T` here, which only `memcpy` may do.
+template <class T>
+HWY_INLINE T element(std::uintptr_t address) {
+  T value;
+  std::memcpy(&value, std::bit_cast<const void*>(address), sizeof value);
+  return value;
+}
+
+template <class T>
+void move_elements(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    auto* target = out.row<std::byte>(row);
+    const auto* source = in.row<std::byte>(row);
+#pragma GCC unroll 4
+    for (std::int64_t column = 0; column < columns; ++column) {
+      std::memcpy(target + column * out.column_stride, source + column * in.column_stride,
+                  sizeof(T));
+    }
+  }
+}
+
+template <class T>
+HWY_INLINE void copy_row(T* target, const T* source, std::int64_t count) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  std::int64_t i = 0;
+#pragma GCC unroll 4
+  for (; i + kLanes <= count; i += kLanes) {
+    hn::StoreU(hn::LoadU(d, source + i), d, target + i);
+  }
+  if (i < count) {
+    hn::StoreN(hn::LoadN(d, source + i, count - i), d, target + i, count - i);
+  }
+}
+
+template <class T>
+HWY_INLINE void fill_row(T* target, T value, std::int64_t count) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  std::int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    hn::StoreU(hn::Set(d, value), d, target + i);
+  }
+  if (i < count) {
+    hn::StoreN(hn::Set(d, value), d, target + i, count - i);
+  }
+}
+
+/// Blocks are square, so narrow elements use less than a whole vector.
+template <class T>
+using BlockTag = hn::CappedTag<T, std::min<std::size_t>(16, kVectorBytes / sizeof(T))>;
+
+/// `in` is dense down its columns. Each round of interleaving moves one bit of the row number into
+/// the column number.
+template <class T>
+HWY_INLINE void transpose_block(Tile out, Tile in) {
+  const BlockTag<T> d;
+  constexpr std::size_t kSide = hn::MaxLanes(d);
+  hn::Vec<BlockTag<T>> lines[kSide];
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kSide; ++i) {
+    lines[i] = hn::LoadU(d, transposed(in).row<T>(i));
+  }
+#pragma GCC unroll 4
+  for (int round = 0; round < std::countr_zero(kSide); ++round) {
+    hn::Vec<BlockTag<T>> mixed[kSide];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < kSide / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveWholeLower(d, lines[i], lines[i + kSide / 2]);
+      mixed[2 * i + 1] = hn::InterleaveWholeUpper(d, lines[i], lines[i + kSide / 2]);
+    }
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < kSide; ++i) {
+      lines[i] = mixed[i];
+    }
+  }
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kSide; ++i) {
+    hn::StoreU(lines[i], d, out.row<T>(i));
+  }
+}
+
+/// The last blocks overlap their neighbours, so that none is partial.
+template <class T>
+void transpose(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
+  constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(BlockTag<T>()));
+  for (std::int64_t next_column = 0; next_column < columns; next_column += kSide) {
+    const std::int64_t column = std::min(next_column, columns - kSide);
+    for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
+      const std::int64_t row = std::min(next_row, rows - kSide);
+      transpose_block<T>(from(out, row, column), from(in, row, column));
+    }
+  }
+}
+
+/// Every `kStride`th element, such as one colour of an image.
+template <class T, int kStride>
+void deinterleave(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  // A vector reads a little past its last element, so the row's last is left to the scalar loop.
+  const std::int64_t whole = (columns - 1) / kLanes * kLanes;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t column = 0; column < whole; column += kLanes) {
+      const T* source = in.row<T>(row) + column * kStride;
+      hn::Vec<Tag<T>> wanted;
+      hn::Vec<Tag<T>> second;
+      hn::Vec<Tag<T>> third;
+      if constexpr (kStride == 2) {
+        hn::LoadInterleaved2(d, source, wanted, second);
+      } else {
+        hn::LoadInterleaved3(d, source, wanted, second, third);
+      }
+      hn::StoreU(wanted, d, out.row<T>(row) + column);
+    }
+  }
+  move_elements<T>(from(out, 0, whole), from(in, 0, whole), rows, columns - whole);
+}
+
+template <class T>
+void move_to_dense_rows(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
+  constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(BlockTag<T>()));
+  if (in.column_stride == kSize<T>) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      copy_row(out.row<T>(row), in.row<T>(row), columns);
+    }
+  } else if (in.column_stride == 0) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      fill_row(out.row<T>(row), element<T>(from(in, row, 0).start), columns);
+    }
+  } else if (in.row_stride == kSize<T> && rows >= kSide && columns >= kSide) {
+    transpose<T>(out, in, rows, columns);
+  } else if (in.column_stride == 2 * kSize<T>) {
+    deinterleave<T, 2>(out, in, rows, columns);
+  } else if (in.column_stride == 3 * kSize<T>) {
+    deinterleave<T, 3>(out, in, rows, columns);
+  } else {
+    move_elements<T>(out, in, rows, columns);
+  }
+}
+
+template <class T>
+void move(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
+          std::int64_t columns) {
+  const Tile& out = tiles[instruction.out];
+  const Tile& in = tiles[instruction.in[0]];
+  if (out.column_stride == kSize<T> || out.column_stride == 0) {
+    move_to_dense_rows<T>({out.start, out.row_stride, kSize<T>}, in, rows, columns);
+  } else if (out.row_stride == kSize<T> && rows >= 8) {
+    move_to_dense_rows<T>(transposed(out), transposed(in), columns, rows);
+  } else {
+    move_elements<T>(out, in, rows, columns);
+  }
+}
+
+template <class T>
+void spread(const Instruction& instruction, const Tile* tiles, std::int64_t /*rows*/,
+            std::int64_t columns) {
+  const Tile in = tiles[instruction.in[0]];
+  const Tile out = tiles[instruction.out];
+  for (std::int64_t i = 0; i < columns; ++i) {
+    hn::Store(hn::Set(Tag<T>(), element<T>(from(in, 0, i).start)), Tag<T>(), out.row<T>(i));
+  }
+}
+
+template <class T>
+void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
+            std::int64_t columns) {
+  const Tile in = tiles[instruction.in[0]];
+  const Tile offsets = tiles[instruction.in[1]];
+  for (std::int64_t row = 0; row < rows; ++row) {
+    auto* target = tiles[instruction.out].row<std::byte>(row);
+    const std::int64_t* offset = offsets.row<std::int64_t>(row);
+    const std::uintptr_t first = from(in, row, 0).start;
+    if (offsets.column_stride == 0) {
+      move_to_dense_rows<T>({std::bit_cast<std::uintptr_t>(target), 0, kSize<T>},
+                            {first + *offset, 0, in.column_stride}, 1, columns);
+      continue;
+    }
+#pragma GCC unroll 4
+    for (std::int64_t column = 0; column < columns; ++column) {
+      const T value = element<T>(first + column * in.column_stride + offset[column]);
+      std::memcpy(target + column * kSize<T>, &value, sizeof value);
+    }
+  }
+}
+
+template <class T>
+void position(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
+              std::int64_t columns) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  const Tile in = tiles[instruction.in[0]];
+  const auto within = hn::Mul(hn::Iota(d, 0), hn::Set(d, static_cast<T>(in.column_stride)));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    T* target = tiles[instruction.out].row<T>(row);
+    for (std::int64_t column = 0; column < columns; column += kLanes) {
+      hn::StoreN(hn::Add(within, hn::Set(d, static_cast<T>(from(in, row, column).start))), d,
+                 target + column, columns - column);
+    }
+  }
+}
+
+template <class T, class Witness>
+void check(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
+           std::int64_t columns) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  const Tile holds = tiles[instruction.in[0]];
+  Failure& failure = *tiles[instruction.out].row<Failure>(0);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t start = 0; start < columns; start += kLanes) {
+      const auto values =
+          hn::LoadNOr(hn::Set(d, 1), d, from(holds, row, start).row<T>(0), columns - start);
+      const std::int64_t lane = hn::FindFirstTrue(d, hn::Eq(values, hn::Zero(d)));
+      if (lane < 0) {
+        continue;
+      }
+      const auto place =
+          static_cast<std::int64_t>(from(tiles[instruction.in[2]], row, start + lane).start);
+      if (failure.position < 0 || place < failure.position) {
+        failure.position = place;
+        std::memcpy(failure.witness.data(),
+                    from(tiles[instruction.in[1]], row, start + lane).row<void>(0),
+                    sizeof(Witness));
+      }
+      break;
+    }
+  }
+}
+
+template <class Choose>
+TileFunction with_size(std::int64_t size, const Choose& choose) {
+  switch (size) {
+    case 1:
+      return choose(std::uint8_t{});
+    case 2:
+      return choose(std::uint16_t{});
+    case 4:
+      return choose(std::uint32_t{});
+    default:
+      return choose(std::uint64_t{});
+  }
+}
+
+}  // namespace
+
+TileFunction find_move(std::int64_t size) {
+  return with_size(size, []<class T>(T) { return &move<T>; });
+}
+TileFunction find_spread(std::int64_t size) {
+  return with_size(size, []<class T>(T) { return &spread<T>; });
+}
+TileFunction find_gather(std::int64_t size) {
+  return with_size(size, []<class T>(T) { return &gather<T>; });
+}
+TileFunction find_position(DType lanes) {
+  return lanes == DType::Int32 ? &position<std::int32_t> : &position<std::int64_t>;
+}
+
+TileFunction find_check(DType lanes, std::int64_t witness_size) {
+  return with_size(witness_size, [&]<class T>(T) {
+    return lanes == DType::Int32 ? &check<std::int32_t, T> : &check<std::int64_t, T>;
+  });
+}
+
+}  // namespace primref::fusion::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace primref::fusion {
+
+HWY_EXPORT(find_move);
+HWY_EXPORT(find_spread);
+HWY_EXPORT(find_gather);
+HWY_EXPORT(find_position);
+HWY_EXPORT(find_check);
+
+TileFunction move_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_move)(size); }
+TileFunction spread_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_spread)(size); }
+TileFunction gather_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_gather)(size); }
+TileFunction position_function(DType lanes) { return HWY_DYNAMIC_DISPATCH(find_position)(lanes); }
+TileFunction check_function(DType lanes, std::int64_t witness_size) {
+  return HWY_DYNAMIC_DISPATCH(find_check)(lanes, witness_size);
+}
+
+}  // namespace primref::fusion
+#endif

@@ -1,0 +1,15 @@
+// The prims that are neither fused nor given to oneDNN. None of these takes complex numbers.
+#pragma once
+
+#include "executor/backend.hpp"
+
+namespace primref::kernels {
+
+/// Rewrites a `scan` or an `argsort` to read contiguous lanes, as its kernel needs.
+NodeId prepare_ordering(PrimGraph& graph, Node node);
+
+Step scan_step(const PrimGraph& graph, NodeId id);
+Step argsort_step(const PrimGraph& graph, NodeId id);
+Step scatter_step(const PrimGraph& graph, NodeId id);
+
+}  // namespace primref::kernels

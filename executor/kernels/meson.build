@@ -1,0 +1,4 @@
+sources += files(
+  'ordering.cpp',
+  'scatter.cpp',
+)

@@ -1,0 +1,33 @@
+// Matrix products and convolutions on oneDNN.
+//
+// oneDNN is only right and fast in float32 and on certain layouts. So each prim is first rewritten,
+// with copies that then fuse into their neighbours, to a form that its step can take.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "executor/backend.hpp"
+
+namespace primref::onednn {
+
+class PackedWeights;
+
+/// Whether a node is a constant that may be packed while planning.
+using IsFrozen = std::function<bool(const Node&)>;
+
+NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen);
+NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen);
+
+/// Each is empty if oneDNN declines.
+std::optional<Step> matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
+                                PackedWeights& packed);
+std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
+                                     PackedWeights& packed);
+
+/// `weights` in float32 and dense, or else as the frozen half-precision constant that it is widened
+/// from. Packing widens that, and no plan keeps a copy in between.
+Access prepare_weights(PrimGraph& graph, const Access& weights, const std::string& origin,
+                       const IsFrozen& is_frozen);
+
+}  // namespace primref::onednn

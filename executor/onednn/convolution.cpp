@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/strided_loop.hpp"
+#include "decomp/rewrite.hpp"
+#include "executor/onednn/contractions.hpp"
+#include "executor/onednn/primitive.hpp"
+
+namespace primref::onednn {
+namespace {
+
+/// The position of `padding` among a convolution's attributes.
+constexpr std::size_t kPadding = 1;
+
+Ints channels_last_strides(const Ints& sizes) {
+  Ints order = {0};
+  for (std::int64_t dim = 2; dim < std::ssize(sizes); ++dim) {
+    order.push_back(dim);
+  }
+  order.push_back(1);
+  return to_ints(strides_in_order(to_shape(sizes), order));
+}
+
+dnnl::memory::desc channels_last(const Ints& sizes) {
+  using Tag = dnnl::memory::format_tag;
+  constexpr std::array kTags = {Tag::nwc, Tag::nhwc, Tag::ndhwc};
+  return {sizes, dnnl::memory::data_type::f32, kTags.at(sizes.size() - 3)};
+}
+
+bool is_zero_fill(const PrimGraph& graph, NodeId id) {
+  const Node& node = graph[id];
+  if (node.prim == Prim::Convert) {
+    return is_zero_fill(graph, node.operands.front().node);
+  }
+  return node.prim == Prim::Full && node.attribute("value").scalar().equals(0);
+}
+
+bool is_finite_constant(const PrimGraph& graph, const Access& weights, const IsFrozen& is_frozen) {
+  if (!is_frozen(graph[weights.node]) || weights.dtype != DType::Float32) {
+    return false;
+  }
+  // The weights are dense, so their order does not matter.
+  const float* first =
+      reinterpret_cast<const float*>(graph[weights.node].storage->data()) + weights.offset;
+  return std::all_of(first, first + weights.numel(),
+                     [](float weight) { return std::isfinite(weight); });
+}
+
+/// Lets the convolution do the work of an explicit padding with zeros. Its result keeps its size,
+/// which says how much padding there is at the far ends. An infinite weight would tell a zero from
+/// a term that is left out.
+void absorb_padding(const PrimGraph& graph, Node& convolution, const IsFrozen& is_frozen) {
+  Access& input = convolution.operands[0];
+  const Node& update = graph[input.node];
+  if (update.prim != Prim::CopyTo || convolution.attribute("transposed").to<bool>()) {
+    return;
+  }
+  const Access& middle = update.operands.front();
+  const Access& unpadded = update.operands.back();
+  // A later update might overwrite what was padded.
+  if (!is_zero_fill(graph, middle.node) || middle.dtype != input.dtype ||
+      middle.strides != input.strides || !input.covers(graph[middle.node].numel()) ||
+      middle.sizes[0] != input.sizes[0] || middle.sizes[1] != input.sizes[1] ||
+      std::ranges::any_of(graph.nodes.begin() + input.node + 1, graph.nodes.end(),
+                          &Node::is_update) ||
+      !is_finite_constant(graph, convolution.operands[1], is_frozen)) {
+    return;
+  }
+  auto padding = convolution.attributes[kPadding].to<Ints>();
+  std::int64_t explained = 0;
+  for (std::size_t dim = 2; dim < input.sizes.size(); ++dim) {
+    const std::int64_t before = middle.offset / input.strides[dim] % input.sizes[dim];
+    if (before + middle.sizes[dim] > input.sizes[dim]) {
+      return;
+    }
+    padding[dim - 2] += before;
+    explained += before * input.strides[dim];
+  }
+  if (explained == middle.offset) {
+    convolution.attributes[kPadding] = padding;
+    input = unpadded;
+  }
+}
+
+/// The weights as oneDNN has them: [groups, outputs, inputs, ...], without groups if there is one.
+Access grouped(Access weights, std::int64_t groups, bool transposed) {
+  weights.sizes[0] /= groups;
+  const std::int64_t group_stride = weights.sizes[0] * weights.strides[0];
+  if (transposed) {
+    std::swap(weights.sizes[0], weights.sizes[1]);
+    std::swap(weights.strides[0], weights.strides[1]);
+  }
+  if (groups > 1) {
+    weights.sizes.insert(weights.sizes.begin(), groups);
+    weights.strides.insert(weights.strides.begin(), group_stride);
+  }
+  return weights;
+}
+
+dnnl::primitive_desc describe_convolution(const Node& node, const Ints& weight_sizes) {
+  const bool transposed = node.attribute("transposed").to<bool>();
+  const auto stride = node.attribute("stride").to<Ints>();
+  const auto before = node.attribute("padding").to<Ints>();
+  Ints gaps = node.attribute("dilation").to<Ints>();
+  const Ints& input = node.operands[0].sizes;
+  Ints after(stride.size());
+  for (std::size_t d = 0; d < stride.size(); ++d) {
+    const std::int64_t reach = (node.operands[1].sizes[d + 2] - 1) * gaps[d]-- + 1;
+    const auto [sampled, whole] = transposed ? std::pair(input[d + 2], node.sizes[d + 2])
+                                             : std::pair(node.sizes[d + 2], input[d + 2]);
+    after[d] = (sampled - 1) * stride[d] + reach - whole - before[d];
+    after[d] = transposed ? after[d] : std::max<std::int64_t>(after[d], 0);
+  }
+  constexpr auto kInference = dnnl::prop_kind::forward_inference;
+  constexpr bool kAllowEmpty = true;
+  if (transposed) {
+    return dnnl::deconvolution_forward::primitive_desc(
+        engine(), kInference, dnnl::algorithm::deconvolution_direct, channels_last(input),
+        any_layout(weight_sizes), channels_last(node.sizes), stride, gaps, before, after,
+        attributes(), kAllowEmpty);
+  }
+  return dnnl::convolution_forward::primitive_desc(
+      engine(), kInference, dnnl::algorithm::convolution_direct, channels_last(input),
+      any_layout(weight_sizes), channels_last(node.sizes), stride, gaps, before, after,
+      attributes(), kAllowEmpty);
+}
+
+}  // namespace
+
+NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen) {
+  if (compute_dtype(convolution.dtype) != DType::Float32) {
+    return graph.add(std::move(convolution));
+  }
+  const std::string& origin = convolution.origin;
+  convolution.operands[1] = prepare_weights(graph, convolution.operands[1], origin, is_frozen);
+  absorb_padding(graph, convolution, is_frozen);
+  Access& input = convolution.operands[0];
+  if (input.dtype != DType::Float32 || !has_strides(input, channels_last_strides(input.sizes))) {
+    input = add_copy(graph, input, DType::Float32, origin, channels_last_strides(input.sizes));
+  }
+  const NodeId result = graph.add(Prim::Convolution, DType::Float32, convolution.sizes,
+                                  channels_last_strides(convolution.sizes), convolution.operands,
+                                  convolution.attributes, origin);
+  return add_copy(graph, graph.result(result), convolution.dtype, origin, convolution.strides).node;
+}
+
+std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
+                                     PackedWeights& packed) {
+  const Node& node = graph[id];
+  if (node.dtype != DType::Float32) {
+    return std::nullopt;
+  }
+  Operands operands{node.operands[0],
+                    grouped(node.operands[1], node.attribute("groups").to<std::int64_t>(),
+                            node.attribute("transposed").to<bool>()),
+                    graph.result(id)};
+  const dnnl::primitive_desc description = describe_convolution(node, operands.weights.sizes);
+  if (!description) {
+    return std::nullopt;
+  }
+  if (const Node& weights = graph[operands.weights.node]; is_frozen(weights)) {
+    operands.packed = packed.get(weights.storage, operands.weights, description.weights_desc(0));
+  } else {
+    operands.unpacked = describe(operands.weights.sizes, operands.weights.strides);
+  }
+  return primitive_step(id, "onednn convolution", description, std::move(operands));
+}
+
+}  // namespace primref::onednn

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "decomp/rewrite.hpp"
+#include "executor/fusion/rewrites.hpp"
+#include "executor/onednn/contractions.hpp"
+#include "executor/onednn/primitive.hpp"
+
+namespace primref::onednn {
+namespace {
+
+/// Below this many products, a fused loop is done before oneDNN has started.
+constexpr std::int64_t kFewestProducts = 4096;
+
+/// `x` as [batch, rows, columns], if its leading dimensions are evenly spaced.
+std::optional<Access> with_one_batch_dim(const Access& x) {
+  const Shape sizes = {x.numel() / x.sizes[x.rank() - 2] / x.sizes.back(), x.sizes[x.rank() - 2],
+                       x.sizes.back()};
+  const std::optional<Strides> strides = reshaped_strides(x.layout(), sizes);
+  return strides
+             ? std::optional(Access{x.node, x.dtype, to_ints(sizes), to_ints(*strides), x.offset})
+             : std::nullopt;
+}
+
+/// Row-major or transposed matrices, one right after the other. oneDNN gives wrong values for some
+/// other batches. A lone matrix may have gaps between its rows.
+bool is_safe(const Access& x) {
+  const std::int64_t rows = x.sizes[1];
+  const std::int64_t columns = x.sizes[2];
+  if (x.sizes[0] == 1) {
+    return (x.strides[2] == 1 && x.strides[1] >= columns) ||
+           (x.strides[1] == 1 && x.strides[2] >= rows);
+  }
+  return has_strides(x, {rows * columns, columns, 1}) || has_strides(x, {rows * columns, 1, rows});
+}
+
+/// A batch that repeats one matrix keeps size 1.
+Access as_safe_batch(PrimGraph& graph, const Access& x, const std::string& origin) {
+  std::optional<Access> batch = with_one_batch_dim(x);
+  if (batch && batch->strides[0] == 0) {
+    batch->sizes[0] = 1;
+  }
+  if (batch && batch->dtype == DType::Float32 && is_safe(*batch)) {
+    return *batch;
+  }
+  // The copy keeps the inner dimension inside, so that it need not transpose.
+  const Access& source = batch ? *batch : x;
+  Ints order(source.rank());
+  std::ranges::generate(order, [dim = 0]() mutable { return dim++; });
+  if (source.strides[source.rank() - 2] == 1) {
+    std::swap(order[order.size() - 2], order.back());
+  }
+  return with_one_batch_dim(add_copy(graph, source, DType::Float32, origin,
+                                     to_ints(strides_in_order(to_shape(source.sizes), order))))
+      .value();
+}
+
+}  // namespace
+
+Access prepare_weights(PrimGraph& graph, const Access& weights, const std::string& origin,
+                       const IsFrozen& is_frozen) {
+  const Access source = before_conversion(graph, weights).value_or(weights);
+  if (is_half(source.dtype) && is_frozen(graph[source.node])) {
+    return source;
+  }
+  const bool suits =
+      weights.dtype == DType::Float32 && is_non_overlapping_and_dense(weights.layout());
+  return suits ? weights : add_copy(graph, weights, DType::Float32, origin);
+}
+
+NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen) {
+  const std::int64_t rows = matmul.sizes[matmul.sizes.size() - 2];
+  const std::int64_t columns = matmul.sizes.back();
+  const std::int64_t depth = matmul.operands.front().sizes.back();
+  // With a vector, memory is the limit, and a fused loop reads it as fast without packing.
+  if (compute_dtype(matmul.dtype) != DType::Float32 || std::min({rows, columns, depth}) == 1 ||
+      matmul.numel() * depth < kFewestProducts) {
+    return fusion::matmul_as_sum(graph, matmul);
+  }
+  Access left = as_safe_batch(graph, matmul.operands[0], matmul.origin);
+  const Access weights = before_conversion(graph, matmul.operands[1]).value_or(matmul.operands[1]);
+  const bool packs_halves =
+      weights.rank() == 2 && is_half(weights.dtype) && is_frozen(graph[weights.node]);
+  const Access right = packs_halves ? with_one_batch_dim(weights).value()
+                                    : as_safe_batch(graph, matmul.operands[1], matmul.origin);
+
+  Ints sizes = {matmul.numel() / rows / columns, rows, columns};
+  if (std::max(left.sizes[0], right.sizes[0]) <
+      sizes[0]) {  // Both repeat, which oneDNN cannot be told.
+    left.sizes[0] = sizes[0];
+    left.strides[0] = 0;
+    left = add_copy(graph, left, DType::Float32, matmul.origin);
+  }
+  if (right.sizes[0] == 1 && has_strides(left, contiguous_strides(left.sizes))) {
+    sizes = {1, sizes[0] * rows, columns};
+    left.sizes = {1, sizes[1], depth};
+    left.strides = contiguous_strides(left.sizes);
+  }
+  const NodeId product = graph.add(Prim::Matmul, DType::Float32, sizes, contiguous_strides(sizes),
+                                   {left, right}, {}, matmul.origin);
+  const Access result{product, DType::Float32, matmul.sizes, matmul.strides};
+  return matmul.dtype == DType::Float32 ? product
+                                        : add_copy(graph, result, matmul.dtype, matmul.origin).node;
+}
+
+std::optional<Step> matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
+                                PackedWeights& packed) {
+  Operands operands{graph[id].operands[0], graph[id].operands[1], graph.result(id)};
+  if (operands.target.sizes[0] == 1) {
+    for (Access* matrix : {&operands.source, &operands.weights, &operands.target}) {
+      matrix->sizes.erase(matrix->sizes.begin());
+      matrix->strides.erase(matrix->strides.begin());
+    }
+  }
+  const Node& weights = graph[operands.weights.node];
+  const bool packs = operands.weights.rank() == 2 && is_frozen(weights);
+  const auto layout = [](const Access& x) { return describe(x.sizes, x.strides); };
+  const dnnl::matmul::primitive_desc description(
+      engine(), layout(operands.source),
+      packs ? any_layout(operands.weights.sizes) : layout(operands.weights),
+      layout(operands.target), attributes());
+  if (packs) {
+    operands.packed = packed.get(weights.storage, operands.weights, description.weights_desc());
+  }
+  return primitive_step(id, "onednn matmul", description, std::move(operands));
+}
+
+}  // namespace primref::onednn

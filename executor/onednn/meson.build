@@ -1,0 +1,6 @@
+sources += files(
+  'backend.cpp',
+  'convolution.cpp',
+  'matmul.cpp',
+  'primitive.cpp',
+)
