@@ -28,7 +28,7 @@ Tensor take(const Tensor& self, const Tensor& index) {
 Tensor take_along_dim(const Tensor& self, const Tensor& indices, optional<int64_t> dim) {
   check_dtype("indices", indices, {DType::Int64});
   if (!dim) {
-    return aten::gather(aten::flatten(self), 0, aten::flatten(indices));
+    return aten::gather(aten::view(self, {-1}), 0, aten::view(indices, {-1}));
   }
   check(self.rank() == indices.rank(), "indices {} must have the rank of {}", indices, self);
   if (self.rank() == 0) {
@@ -98,7 +98,7 @@ void register_gathering(Library& library) {
       .overlap(Overlap::None)
       .inputs([](Draw& draw) -> Values {
         const Values given = gather_inputs(draw);
-        return {given[0], given[2], draw.maybe(given[1])};
+        return {given[0], given[2], given[1]};
       });
   library
       .def(

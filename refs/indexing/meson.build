@@ -2,6 +2,7 @@ families += {
   'indexing': [
     'advanced',
     'embedding',
+    'embedding_bag',
     'gathering',
     'masks',
     'scattering',

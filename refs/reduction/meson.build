@@ -1,9 +1,16 @@
 families += {
   'reduction': [
+    'calculus',
     'extremes',
+    'hashing',
+    'histograms',
     'scans',
+    'searching',
+    'segments',
     'sorting',
+    'statistics',
     'sums',
+    'unique',
     'variance',
   ],
 }

@@ -56,7 +56,8 @@ Tensor sum_to_size(const Tensor& self, const Shape& size) {
       check(wanted == self.size(dim), "size {} does not expand to {}", size, self);
     }
   }
-  return dims.empty() ? self : prims::reshape(aten::sum(self, dims, true), size);
+  // Like eager, this always sums to a number, even from one.
+  return dims.empty() && !size.empty() ? self : prims::reshape(aten::sum(self, dims, true), size);
 }
 
 Tensor logsumexp(const Tensor& self, const Ints& dim, bool keepdim) {

@@ -80,6 +80,9 @@ Value write_results(const Operator& op, Arguments arguments, std::size_t out_cou
   };
   for (std::size_t i = 0; i < outs.size(); ++i) {
     if (results[i].defined()) {
+      if (op.overlap == Overlap::None) {
+        check_writable(outs[i], tensors_in(inputs), op.overlap);  // As given, like eager.
+      }
       write_out(outs[i], results[i], rule(i));
       check_writable(outs[i], tensors_in(inputs), op.overlap);  // As resized. Nothing has run yet.
     }

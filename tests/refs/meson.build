@@ -4,6 +4,10 @@ suites += {
     'layers_test.cpp',
     'products_test.cpp',
   ),
+  'refs_reduction': files(
+    'indexing_test.cpp',
+    'reduction_test.cpp',
+  ),
   'refs_nn': files(
     'nll_loss_test.cpp',
   ),
