@@ -62,7 +62,8 @@ Tensors traced_results(const Operator& op, Arguments arguments) {
   }
   check_work(tracer.take_graph({}));
   if (result.is_list() && std::ranges::none_of(result.list(), &Value::is_scalar)) {
-    return result.to<Tensors>();
+    const bool is_nested = std::ranges::any_of(result.list(), &Value::is_list);
+    return is_nested ? tensors_in(result.list()) : result.to<Tensors>();
   }
   return result.is_tensor() ? Tensors{result.tensor()} : Tensors{};
 }
