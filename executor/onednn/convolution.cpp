@@ -97,6 +97,30 @@ Access grouped(Access weights, std::int64_t groups, bool transposed) {
   return weights;
 }
 
+/// How far past the far end of dimension `d` the last window reaches. That end is the input's, or
+/// the result's if the convolution is transposed.
+std::int64_t overhang(const Node& node, std::size_t d) {
+  const std::int64_t reach =
+      (node.operands[1].sizes[d + 2] - 1) * node.attribute("dilation").to<Ints>()[d] + 1;
+  std::int64_t windows = node.sizes[d + 2];
+  std::int64_t size = node.operands[0].sizes[d + 2];
+  if (node.attribute("transposed").to<bool>()) {
+    std::swap(windows, size);
+  }
+  return (windows - 1) * node.attribute("stride").to<Ints>()[d] + reach -
+         node.attribute("padding").to<Ints>()[d] - size;
+}
+
+/// The result's sizes without the zeros that a large `output_padding` adds, which oneDNN refuses.
+Ints reached_sizes(const Node& node) {
+  Ints sizes = node.sizes;
+  for (std::size_t d = 0; node.attribute("transposed").to<bool>() && d + 2 < sizes.size(); ++d) {
+    sizes[d + 2] =
+        std::max<std::int64_t>(sizes[d + 2] + std::min<std::int64_t>(overhang(node, d), 0), 1);
+  }
+  return sizes;
+}
+
 dnnl::primitive_desc describe_convolution(const Node& node, const Ints& weight_sizes) {
   const bool transposed = node.attribute("transposed").to<bool>();
   const auto stride = node.attribute("stride").to<Ints>();
@@ -105,11 +129,8 @@ dnnl::primitive_desc describe_convolution(const Node& node, const Ints& weight_s
   const Ints& input = node.operands[0].sizes;
   Ints after(stride.size());
   for (std::size_t d = 0; d < stride.size(); ++d) {
-    const std::int64_t reach = (node.operands[1].sizes[d + 2] - 1) * gaps[d]-- + 1;
-    const auto [sampled, whole] = transposed ? std::pair(input[d + 2], node.sizes[d + 2])
-                                             : std::pair(node.sizes[d + 2], input[d + 2]);
-    after[d] = (sampled - 1) * stride[d] + reach - whole - before[d];
-    after[d] = transposed ? after[d] : std::max<std::int64_t>(after[d], 0);
+    gaps[d] -= 1;
+    after[d] = transposed ? overhang(node, d) : std::max<std::int64_t>(overhang(node, d), 0);
   }
   constexpr auto kInference = dnnl::prop_kind::forward_inference;
   constexpr bool kAllowEmpty = true;
@@ -138,10 +159,24 @@ NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& i
   if (input.dtype != DType::Float32 || !has_strides(input, channels_last_strides(input.sizes))) {
     input = add_copy(graph, input, DType::Float32, origin, channels_last_strides(input.sizes));
   }
-  const NodeId result = graph.add(Prim::Convolution, DType::Float32, convolution.sizes,
-                                  channels_last_strides(convolution.sizes), convolution.operands,
-                                  convolution.attributes, origin);
-  return add_copy(graph, graph.result(result), convolution.dtype, origin, convolution.strides).node;
+  const Ints sizes = reached_sizes(convolution);
+  const Access result =
+      graph.result(graph.add(Prim::Convolution, DType::Float32, sizes, channels_last_strides(sizes),
+                             convolution.operands, convolution.attributes, origin));
+  if (sizes == convolution.sizes) {
+    return add_copy(graph, result, convolution.dtype, origin, convolution.strides).node;
+  }
+  const Access values = add_copy(graph, result, convolution.dtype, origin);
+  Access corner =
+      graph.result(graph.add(Prim::Full, convolution.dtype, convolution.sizes, convolution.strides,
+                             {}, {convolution.sizes, 0, convolution.dtype}, origin));
+  corner.sizes = sizes;
+  return graph.add({.prim = Prim::CopyTo,
+                    .info = &prim_info(Prim::CopyTo),
+                    .dtype = convolution.dtype,
+                    .bytes = convolution.bytes,
+                    .operands = {corner, values},
+                    .origin = origin});
 }
 
 std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,

@@ -1,7 +1,10 @@
 suites += {
   'executor': files(
     'fusion_fuzz_test.cpp',
+    'fusion_test.cpp',
     'math_accuracy_test.cpp',
+    'onednn_test.cpp',
     'random_program.cpp',
+    'runtime_test.cpp',
   ),
 }

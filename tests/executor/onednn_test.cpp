@@ -1,0 +1,121 @@
+// The calls that oneDNN's own primitives get wrong must not reach them.
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include "primref/executor/runtime.hpp"
+#include "refs/ref.hpp"
+#include "tests/support/expectations.hpp"
+
+namespace primref::test {
+namespace {
+
+class Contractions : public testing::Test {
+ protected:
+  std::int64_t between(std::int64_t lowest, std::int64_t highest) {
+    return std::uniform_int_distribution(lowest, highest)(engine_);
+  }
+
+  /// Small whole numbers, whose sums are exact, in a random layout that may have gaps or repeats.
+  Tensor operand(const Shape& sizes, DType dtype) {
+    Ints order = refs::dim_range(0, std::ssize(sizes));
+    if (between(0, 1) == 0) {
+      std::ranges::shuffle(order, engine_);
+    }
+    Shape padded = sizes;
+    padded[between(0, std::ssize(sizes) - 1)] += between(0, 3) / 3;
+    Strides strides = strides_in_order(padded, order);
+    strides[between(0, std::ssize(sizes) - 1)] *= between(0, 4) == 0 ? 0 : 1;
+    std::vector<Scalar> values((product(padded) + 1).value());
+    std::ranges::generate(values, [&] { return between(-2, 2); });
+    return {dtype, {sizes, strides, between(0, 1)}, vector_of(dtype, values).storage()};
+  }
+
+  DType dtype() {
+    constexpr std::array kRare = {DType::BFloat16, DType::Float16};
+    return between(0, 3) == 0 ? kRare[between(0, 1)] : DType::Float32;
+  }
+
+  /// `weights` is an argument, and then a frozen constant that is packed while planning.
+  template <class Op>
+  void expect_as_on_the_interpreter(const Tensor& x, const Tensor& weights, const Op& op) {
+    SCOPED_TRACE(format_message("{} with strides {}, {} with strides {}",
+                                {x, x.strides(), weights, weights.strides()}));
+    const auto of_both = [&](Arguments in) { return op(in[0].tensor(), in[1].tensor()); };
+    const std::vector<Scalar> expected = Function(of_both, oracle_)({x, weights}).tensor().values();
+    const auto as_whole_numbers = [](const Value& result) { return result.tensor() + 0; };
+    EXPECT_TRUE(holds(as_whole_numbers(Function(of_both, fast_)({x, weights})), expected));
+    weights.storage()->freeze();
+    const Function with_constant([&](Arguments in) { return op(in[0].tensor(), weights); }, fast_);
+    EXPECT_TRUE(holds(as_whole_numbers(with_constant({x})), expected));
+  }
+
+  std::mt19937_64 engine_{static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed))};
+  Runtime fast_{{.strict = true}};
+  Runtime oracle_{{.backend = "interpreter"}};
+};
+
+TEST_F(Contractions, MatmulIsRightOnEveryLayout) {
+  for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
+    Shape batch(between(0, 2));
+    std::ranges::generate(batch, [&] { return between(1, 3); });
+    const Dim depth = between(0, 40);
+    const DType chosen = dtype();
+    expect_as_on_the_interpreter(operand(refs::concat(batch, {between(1, 40), depth}), chosen),
+                                 operand(refs::concat(batch, {depth, between(1, 40)}), chosen),
+                                 trial % 2 == 0 ? prims::matmul : aten::matmul);
+  }
+}
+
+TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
+  for (int trial = 0; trial < 120 && !HasFailure(); ++trial) {
+    const bool transposed = between(0, 2) == 0;
+    const std::int64_t groups = between(1, 3);
+    const Dim inputs = between(1, 5);
+    const Dim outputs = between(1, 5);
+    Shape x = {between(1, 2), inputs * groups};
+    Shape weights = transposed ? Shape{inputs * groups, outputs} : Shape{outputs * groups, inputs};
+    Ints stride;
+    Ints padding;
+    Ints dilation;
+    Ints output_padding;
+    Shape zeros;
+    for (std::int64_t spatial = between(1, 3); spatial > 0; --spatial) {
+      x.emplace_back(between(5, 7));
+      weights.emplace_back(between(1, 3));
+      stride.push_back(between(1, 3));
+      padding.push_back(between(0, 2));
+      dilation.push_back(between(1, 2));
+      output_padding.push_back(transposed ? between(0, std::max(stride.back(), dilation.back()) - 1)
+                                          : 0);
+      zeros.insert(zeros.end(), {trial % 2 * between(0, 2), trial % 2 * between(0, 2)});
+    }
+    const DType chosen = dtype();
+    expect_as_on_the_interpreter(
+        operand(x, chosen), operand(weights, chosen), [&](const Tensor& a, const Tensor& b) {
+          return prims::convolution(aten::constant_pad_nd(a, zeros), b, stride, padding, dilation,
+                                    transposed, output_padding, groups);
+        });
+  }
+}
+
+TEST_F(Contractions, ThreadsShareAPlan) {
+  const Tensor weights = operand({96, 80}, DType::Float32);
+  weights.storage()->freeze();
+  const Function product([&](Arguments in) { return aten::matmul(in[0].tensor(), weights); },
+                         fast_);
+  const std::array inputs = {operand({64, 96}, DType::Float32), operand({64, 96}, DType::Float32)};
+  std::vector<std::jthread> threads;
+  threads.reserve(inputs.size());
+  for (const Tensor& x : inputs) {
+    threads.emplace_back([&product, x, expected = product({x}).tensor().values()] {
+      for (int call = 0; call < 20; ++call) {
+        ASSERT_TRUE(holds(product({x}).tensor(), expected));
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace primref::test
