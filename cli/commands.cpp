@@ -5,7 +5,9 @@ namespace primref::cli {
 std::vector<Command> all_commands() {
   return {
       check_command(),
+      decompose_command(),
       ops_command(),
+      shapes_command(),
   };
 }
 

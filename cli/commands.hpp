@@ -10,6 +10,8 @@ namespace primref::cli {
 std::vector<Command> all_commands();
 
 Command check_command();
+Command decompose_command();
 Command ops_command();
+Command shapes_command();
 
 }  // namespace primref::cli

@@ -3,6 +3,7 @@ primref_cli = executable(
   files(
     'check.cpp',
     'commands.cpp',
+    'graphs.cpp',
     'main.cpp',
     'ops.cpp',
   ),

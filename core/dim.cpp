@@ -15,6 +15,11 @@ void check_no_overflow(bool overflowed, Dim a, const char* operation, Dim b) {
   check(!overflowed, "size arithmetic overflows: {} {} {}", a, operation, b);
 }
 
+template <class Never>
+std::optional<bool> verdict(bool always, const Never& never) {
+  return always || never() ? std::optional(always) : std::nullopt;
+}
+
 }  // namespace
 
 Dim Dim::symbol(std::string_view name, std::int64_t lowest, std::int64_t highest) {
@@ -75,22 +80,21 @@ Dim max(Dim a, Dim b) {
 }
 
 std::optional<bool> Condition::decide_symbolically() const {
-  const auto [lowest, highest] = symbolic::difference_bounds(left_, right_);
-  const auto verdict = [](bool always, bool never) {
-    return always || never ? std::optional(always) : std::nullopt;
-  };
-  const bool zero = lowest == 0 && highest == 0;
-  const bool nonzero = lowest > 0 || highest < 0;
-  switch (relation_) {
-    case Relation::Equal:
-      return verdict(zero, nonzero);
-    case Relation::NotEqual:
-      return verdict(nonzero, zero);
-    case Relation::Less:
-      return verdict(highest < 0, lowest >= 0);
-    default:
-      return verdict(highest <= 0, lowest > 0);
+  if (left_.is_unknown() || right_.is_unknown()) {
+    return std::nullopt;
   }
+  using symbolic::proves_at_most;
+  using symbolic::proves_below;
+  if (relation_ == Relation::Less) {
+    return verdict(proves_below(left_, right_), [&] { return proves_at_most(right_, left_); });
+  }
+  if (relation_ == Relation::LessEqual) {
+    return verdict(proves_at_most(left_, right_), [&] { return proves_below(right_, left_); });
+  }
+  const std::optional<bool> equal =
+      verdict(left_.is(right_) || (proves_at_most(left_, right_) && proves_at_most(right_, left_)),
+              [&] { return proves_below(left_, right_) || proves_below(right_, left_); });
+  return equal && relation_ == Relation::NotEqual ? !*equal : equal;
 }
 
 Condition::operator bool() const {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <iterator>
 #include <mutex>
@@ -16,12 +18,24 @@ using Factors = std::vector<const Atom*>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+/// Longer text is cut short, since nested expressions repeat their parts and would grow it
+/// exponentially.
+constexpr std::size_t kMaxText = 2000;
+/// A product with more terms is unknown.
+constexpr std::size_t kMaxTerms = 4096;
+
 template <class T>
-const T* intern(const std::string& key, T object) {
+void append_bytes(std::string& key, T value) {
+  key.append(std::bit_cast<std::array<char, 8>>(value).data(), 8);
+}
+
+template <class T, class Make>
+const T* intern(const std::string& key, const Make& make) {
   static std::mutex mutex;
   static auto& pool = *new std::unordered_map<std::string, T>;  // Outlives static `Dim`s.
   const std::scoped_lock lock(mutex);
-  return &pool.try_emplace(key, std::move(object)).first->second;
+  const auto found = pool.find(key);
+  return &(found != pool.end() ? found : pool.emplace(key, make()).first)->second;
 }
 
 bool atom_before(const Atom* a, const Atom* b) {
@@ -76,36 +90,56 @@ std::string term_text(const Term& term, bool first) {
   return (negative ? " - " : " + ") + text;
 }
 
-Dim polynomial(Terms terms) {
-  terms = collect(std::move(terms));
-  if (terms.empty() || terms.front().factors.empty()) {
-    return terms.empty() ? 0 : terms.front().coefficient;
-  }
+Expression describe(Terms terms) {
   Expression expression{.terms = std::move(terms), .text = {}, .bounds = {0, 0}};
-  std::string key;
   for (const Term& term : expression.terms) {
     Interval range = bounds(term.coefficient);
-    key += fmt::format(";{}", term.coefficient);
     for (const Atom* atom : term.factors) {
       range = times(range, atom->bounds);
-      key += fmt::format("*{}", fmt::ptr(atom));
     }
     expression.bounds.lowest += range.lowest;
     expression.bounds.highest += range.highest;
     expression.text += term_text(term, expression.text.empty());
   }
-  return Dim(intern(key, std::move(expression)));
+  if (expression.text.size() > kMaxText) {
+    expression.text.replace(kMaxText, std::string::npos, kEllipsis);
+  }
+  return expression;
 }
 
 Dim from_atom(Atom atom) {
   if (std::ranges::any_of(atom.operands, &Dim::is_unknown)) {
     return unknown();
   }
-  std::string key = fmt::format("{};{};{}", atom.text, atom.bounds.lowest, atom.bounds.highest);
+  std::string key = atom.text;
+  append_bytes(key, atom.bounds.lowest);
+  append_bytes(key, atom.bounds.highest);
   for (const Dim operand : atom.operands) {
-    key += fmt::format(";{}", fmt::ptr(operand.expression()));
+    append_bytes(key, operand.expression());
   }
-  return polynomial({{1, {intern(key, std::move(atom))}}});
+  return to_dim(*intern<Atom>(key, [&] { return std::move(atom); }));
+}
+
+/// The first of `a` and `b` that is not 1.
+Dim broadcast(Dim a, Dim b) {
+  Shape sizes;
+  Interval range = {kInfinity, -kInfinity};
+  std::string text;
+  for (const Dim side : {a, b}) {
+    const Atom* atom = as_atom(side);
+    const bool nested = atom != nullptr && atom->kind == Atom::Kind::Broadcast;
+    for (const Dim size : nested ? atom->operands : Shape{side}) {
+      if (!size.is(1) && std::ranges::none_of(sizes, [&](Dim seen) { return seen.is(size); })) {
+        sizes.push_back(size);
+        range = {std::min(range.lowest, bounds(size).lowest),
+                 std::max(range.highest, bounds(size).highest)};
+        text += (text.empty() ? "" : ", ") + to_string(size);
+      }
+    }
+  }
+  return sizes.size() == 1
+             ? sizes.front()
+             : from_atom({Atom::Kind::Broadcast, "broadcast(" + text + ")", sizes, {}, range});
 }
 
 /// Splits `a` into `quotient * divisor + rest`, moving every term that divides exactly.
@@ -130,6 +164,9 @@ std::optional<Dim> divide_exactly(Dim a, Dim b) {
   const Term leading = terms_of(b).front();
   Dim quotient = 0;
   while (!a.is(0)) {
+    if (a.is_unknown()) {
+      return std::nullopt;
+    }
     const auto [step, rest] = split_multiples(polynomial({terms_of(a).front()}), leading);
     if (!rest.is(0)) {
       return std::nullopt;
@@ -147,6 +184,22 @@ std::string grouped(Dim dim) {
 
 }  // namespace
 
+Dim polynomial(Terms terms) {
+  terms = collect(std::move(terms));
+  if (terms.empty() || terms.front().factors.empty()) {
+    return terms.empty() ? 0 : terms.front().coefficient;
+  }
+  std::string key;
+  for (const Term& term : terms) {
+    append_bytes(key, term.coefficient);
+    append_bytes(key, term.factors.size());
+    for (const Atom* atom : term.factors) {
+      append_bytes(key, atom);
+    }
+  }
+  return Dim(intern<Expression>(key, [&] { return describe(std::move(terms)); }));
+}
+
 Dim symbol(std::string_view name, Interval bounds) {
   return from_atom({Atom::Kind::Symbol, std::string(name), {}, {}, bounds});
 }
@@ -163,12 +216,15 @@ Interval bounds(Dim dim) {
   return dim.expression()->bounds;
 }
 
-Interval difference_bounds(Dim a, Dim b) {
-  if (a.is_concrete() || b.is_concrete()) {
-    return {bounds(a).lowest - bounds(b).highest, bounds(a).highest - bounds(b).lowest};
+const Atom* as_atom(Dim dim) {
+  if (dim.is_concrete() || dim.expression()->terms.size() != 1) {
+    return nullptr;
   }
-  return bounds(a - b);
+  const Term& term = dim.expression()->terms.front();
+  return term.coefficient == 1 && term.factors.size() == 1 ? term.factors.front() : nullptr;
 }
+
+Dim to_dim(const Atom& atom) { return polynomial({{1, {&atom}}}); }
 
 Dim add(Dim a, Dim b) {
   if (a.is_unknown() || b.is_unknown()) {
@@ -192,9 +248,14 @@ Dim multiply(Dim a, Dim b) {
   if (a.is_unknown() || b.is_unknown()) {
     return unknown();
   }
+  const Terms left = terms_of(a);
+  const Terms right = terms_of(b);
+  if (left.size() * right.size() > kMaxTerms) {
+    return unknown();
+  }
   Terms terms;
-  for (const Term& x : terms_of(a)) {
-    for (const Term& y : terms_of(b)) {
+  for (const Term& x : left) {
+    for (const Term& y : right) {
       Term& term = terms.emplace_back(Term{(Dim(x.coefficient) * y.coefficient).value(), {}});
       std::ranges::merge(x.factors, y.factors, std::back_inserter(term.factors), atom_before);
     }
@@ -215,12 +276,19 @@ Dim floor_divide(Dim a, Dim b) {
   if (rest.is_concrete() && b.is_concrete()) {
     return whole + rest / b;
   }
+  if (const Atom* inner = as_atom(rest); inner != nullptr && inner->kind == Atom::Kind::FloorDiv &&
+                                         known(inner->operands[1] > 0) && known(b > 0)) {
+    return whole + inner->operands[0] / (inner->operands[1] * b);
+  }
   Interval range = {-kInfinity, kInfinity};
   if (b.is_concrete() && b.value() > 0) {
     range = {std::floor(bounds(rest).lowest / bounds(b).lowest),
              std::floor(bounds(rest).highest / bounds(b).lowest)};
   } else if (bounds(rest).lowest >= 0 && bounds(b).lowest >= 0) {
     range = {0, bounds(rest).highest};
+  }
+  if (range.lowest == range.highest) {
+    return whole + static_cast<std::int64_t>(range.lowest);
   }
   const std::string text = fmt::format("({}//{})", grouped(rest), grouped(b));
   return whole + from_atom({Atom::Kind::FloorDiv, text, {rest, b}, {}, range});
@@ -242,6 +310,10 @@ Dim extremum(Atom::Kind kind, Dim a, Dim b) {
 }
 
 Dim select(const Condition& condition, Dim if_true, Dim if_false) {
+  if (condition.relation() == Condition::Relation::Equal && condition.right().is(1) &&
+      condition.left().is(if_false)) {
+    return broadcast(if_false, if_true);
+  }
   const Interval range = {std::min(bounds(if_true).lowest, bounds(if_false).lowest),
                           std::max(bounds(if_true).highest, bounds(if_false).highest)};
   return from_atom({Atom::Kind::Select,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,15 @@ struct Interval {
 
 /// What a polynomial cannot express: a symbol, or a function of other `Dim`s.
 struct Atom {
-  enum class Kind : std::uint8_t { Symbol, FloorDiv, Min, Max, Select };
+  enum class Kind : std::uint8_t {
+    Symbol,
+    FloorDiv,
+    Min,
+    Max,
+    Select,
+    /// The first operand that is not 1, or else 1.
+    Broadcast,
+  };
 
   Kind kind;
   std::string text;
@@ -45,6 +54,11 @@ struct Expression {
 
 namespace symbolic {
 
+/// Ends the text of an expression that is too long to spell out.
+inline constexpr std::string_view kEllipsis = "...";
+
+/// Sums and orders the terms.
+Dim polynomial(std::vector<Term> terms);
 Dim symbol(std::string_view name, Interval bounds);
 Dim unknown();
 Dim add(Dim a, Dim b);
@@ -53,8 +67,15 @@ Dim floor_divide(Dim a, Dim b);
 Dim extremum(Atom::Kind kind, Dim a, Dim b);
 Dim select(const Condition& condition, Dim if_true, Dim if_false);
 Interval bounds(Dim dim);
-/// Bounds on `a - b`, which may itself be too large to represent.
-Interval difference_bounds(Dim a, Dim b);
+/// Whether `a <= b` holds for all values of the symbols, as far as can be shown.
+bool proves_at_most(Dim a, Dim b);
+bool proves_below(Dim a, Dim b);
+
+/// The atom that `dim` consists of, or null.
+const Atom* as_atom(Dim dim);
+Dim to_dim(const Atom& atom);
+/// `dim` with each symbol in it replaced by `replace(symbol)`.
+Dim substitute(Dim dim, const std::function<Dim(Dim symbol)>& replace);
 
 }  // namespace symbolic
 }  // namespace primref

@@ -8,6 +8,7 @@ sources += files(
   'element.cpp',
   'error.cpp',
   'expression.cpp',
+  'expression_reasoning.cpp',
   'layout.cpp',
   'operator.cpp',
   'printing.cpp',

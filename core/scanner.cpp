@@ -7,8 +7,20 @@
 namespace primref {
 
 char Scanner::peek() {
-  position_ = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size());
-  return position_ < text_.size() ? text_[position_] : '\0';
+  while (true) {
+    position_ = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size());
+    const char next = position_ < text_.size() ? text_[position_] : '\0';
+    if (next != '#' || !has_comments_) {
+      return next;
+    }
+    until("\r\n");
+  }
+}
+
+std::string_view Scanner::until(std::string_view stops) {
+  const std::size_t start = position_;
+  position_ = std::min(text_.find_first_of(stops, position_), text_.size());
+  return text_since(start);
 }
 
 bool Scanner::accept(std::string_view token) {

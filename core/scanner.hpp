@@ -11,7 +11,9 @@ namespace primref {
 
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text) {}
+  /// With `has_comments`, whatever follows a `#` on its line counts as white space.
+  explicit Scanner(std::string_view text, bool has_comments = false)
+      : text_(text), has_comments_(has_comments) {}
 
   /// The next character after any white space, or 0 at the end.
   char peek();
@@ -24,10 +26,15 @@ class Scanner {
   std::string_view word(std::string_view what, std::string_view also = "");
   /// An integer, a float, or a complex such as `1.5-2j`.
   Scalar number();
+  /// An integer or a float.
+  Scalar real_number();
+  /// Takes all up to the next of `stops`, or to the end.
+  std::string_view until(std::string_view stops);
   /// Text in single or double quotes, with C's escapes.
   std::string quoted();
 
   std::size_t position() const { return position_; }
+  void rewind(std::size_t position) { position_ = position; }
   std::string_view text_since(std::size_t start) const;
 
   /// Raises an error with line, column and a caret under the next character.
@@ -35,9 +42,8 @@ class Scanner {
   [[noreturn]] void fail_at(std::size_t position, std::string_view message) const;
 
  private:
-  Scalar real_number();
-
   std::string_view text_;
+  bool has_comments_;
   std::size_t position_ = 0;
 };
 

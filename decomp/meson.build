@@ -8,4 +8,15 @@ sources += files(
   'tracer.cpp',
 )
 
+graph_sources = []
+subdir('analysis')
 subdir('graph')
+subdir('passes')
+subdir('text')
+
+parts += static_library(
+  'primref_graphs',
+  graph_sources,
+  dependencies: internal,
+  override_options: cold_code,
+)

@@ -1,3 +1,4 @@
 sources += files(
   'replay.cpp',
+  'types.cpp',
 )

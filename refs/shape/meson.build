@@ -8,6 +8,7 @@ families += {
     'reordering',
     'repeating',
     'reshaping',
+    'size_arithmetic',
     'slicing',
     'splitting',
     'tensor_queries',

@@ -49,7 +49,8 @@ Library::Library(Registry& registry, std::string name_space, std::string family)
     : registry_(&registry), name_space_(std::move(name_space)), family_(std::move(family)) {}
 
 Definition Library::def(std::string_view schema, Boxed reference) {
-  Schema parsed = parse_schema(name_space_ + "::" + std::string(schema));
+  const bool has_name_space = schema.find("::") < schema.find('(');
+  Schema parsed = parse_schema((has_name_space ? "" : name_space_ + "::") + std::string(schema));
   const std::size_t expected =
       parsed.arguments.size() - std::ranges::count_if(parsed.arguments, &Argument::is_placement);
   check(reference.parameter_count == expected,
