@@ -12,7 +12,8 @@ Tensor scaled(const Tensor& x, const Scalar& alpha) {
   check(alpha.is_exact() || can_cast(alpha.dtype(), x.dtype()), "alpha is {}, but the result is {}",
         alpha, x.dtype());
   check_fits("alpha", alpha, x.dtype());
-  return alpha.equals(1) ? x : x * convert(alpha, x.dtype());
+  // A complex product with 1 is no identity: an infinite part makes the other one NaN.
+  return alpha.equals(1) && !is_complex(x.dtype()) ? x : x * convert(alpha, x.dtype());
 }
 
 Tensor add(const Tensor& self, const Tensor& other, const Scalar& alpha) {
@@ -65,7 +66,7 @@ Tensor floored_quotient(const Tensor& a, const Tensor& b) {
   const Tensor near = (a - rest) / b - rounded_up;
   const Tensor whole = prims::floor(near);
   const Tensor quotient = aten::where(near - whole > 0.5, whole + 1, whole);
-  return aten::where(b == 0, a / b, prims::copysign(quotient, a * b));
+  return aten::where(b == 0, a / b, prims::copysign(quotient, a / b));
 }
 
 constexpr auto mul = scaling<Promotion::Default, prims::mul>;
