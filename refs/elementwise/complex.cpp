@@ -103,6 +103,7 @@ void register_complex(Library& library) {
   def_unary_out(library, "_conj_physical", conj_copy);
   library.def("conj(Tensor(a) self) -> Tensor(a)", conj_physical).inputs(one_tensor);
   library.def("_conj(Tensor(a) self) -> Tensor(a)", conj_physical)
+      .dtypes(kComplex)
       .inputs(one_tensor)
       .copying("_conj_copy")
       .out();

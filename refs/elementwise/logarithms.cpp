@@ -13,10 +13,12 @@ namespace {
 using enum Promotion;
 
 Tensor log10(const Tensor& x) {
-  const Tensor estimate = prims::log(x) * std::numbers::log10e;
+  using std::numbers::log10e;
+  const Tensor natural = prims::log(x);
   if (is_complex(x.dtype())) {
-    return estimate;
+    return aten::complex(aten::real(natural) * log10e, aten::imag(natural) * log10e);
   }
+  const Tensor estimate = natural * log10e;
   // Exact at powers of ten, so that counting digits works. A subnormal may be far from the power
   // that rounds to it.
   const Tensor whole = prims::round(estimate);

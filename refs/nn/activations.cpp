@@ -52,7 +52,7 @@ Tensor tanh_backward(const Tensor& grad, const Tensor& y) { return grad * aten::
 
 Tensor silu_backward(const Tensor& grad, const Tensor& x) {
   const Tensor gate = sigmoid(x);
-  return grad * aten::conj(gate * (1 + x * (1 - gate)));
+  return grad * gate * (1 + x * (1 - gate));
 }
 
 Tensor softplus(const Tensor& self, double beta, double threshold) {
@@ -131,24 +131,27 @@ Values glu_backward_inputs(Draw& draw) {
 }  // namespace
 
 void register_activations(Library& library) {
-  def_unary(library, "relu", unary<Selecting, relu>, kInteger | kFloating);
+  def_unary(library, "relu", unary<Selecting, relu>, kInteger | kFloating)
+      .out_dtype(OutDType::Exact);
   def_unary(library, "sigmoid", unary<IntToFloat, sigmoid>);
-  def_unary(library, "silu", unary<Default, silu>, kInexact);
+  def_unary(library, "silu", unary<Default, silu>, kInexact).out_dtype(OutDType::Exact);
   library.def("gelu(Tensor self, *, str approximate=\"none\") -> Tensor", gelu)
       .dtypes(kFloating)
       .pointwise()
+      .out_dtype(OutDType::Exact)
       .in_place()
       .out()
       .inputs(
           [](Draw& draw) -> Values { return {draw.any_tensor(), draw.choice({"none", "tanh"})}; });
   def_unary_out(library, "special_expit", unary<IntToFloat, sigmoid>);
-  def_unary(library, "mish", unary<Default, mish>, kFloating);
+  def_unary(library, "mish", unary<Default, mish>, kFloating).out_dtype(OutDType::Exact);
   library.def("softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor", softplus)
       .dtypes(kFloating)
       .pointwise()
+      .out_dtype(OutDType::Exact)
       .out()
       .inputs([](Draw& draw) { return followed_by(one_tensor(draw), softplus_options(draw)); });
-  def_unary_out(library, "log_sigmoid", log_sigmoid, kFloating);
+  def_unary_out(library, "log_sigmoid", log_sigmoid, kFloating).out_dtype(OutDType::Exact);
   library
       .def("log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)",
            log_sigmoid_forward)
@@ -157,6 +160,7 @@ void register_activations(Library& library) {
       .inputs(one_tensor);
   library.def("glu(Tensor self, int dim=-1) -> Tensor", glu)
       .dtypes(kFloating)
+      .out_dtype(OutDType::SafeCast)
       .out()
       .inputs([](Draw& draw) -> Values {
         const Values backward = glu_backward_inputs(draw);

@@ -184,8 +184,9 @@ void def_forward_ops(Library& library) {
       .out()
       .inputs(with_numbers<1, 2>);
   def("relu6(Tensor self) -> Tensor", relu6, kOrdered).in_place().inputs(one_tensor);
-  def_unary(library, "hardsigmoid", unary<Default, hardsigmoid>, kFloating);
-  def_unary(library, "hardswish", unary<Default, hardswish>, kFloating);
+  def_unary(library, "hardsigmoid", unary<Default, hardsigmoid>, kFloating)
+      .out_dtype(OutDType::Exact);
+  def_unary(library, "hardswish", unary<Default, hardswish>, kFloating).out_dtype(OutDType::Exact);
   def("leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor", leaky_relu)
       .in_place()
       .out()

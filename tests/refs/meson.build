@@ -1,5 +1,10 @@
 # One program for each folder of refs.
 suites += {
+  'refs_elementwise': files(
+    'binary_ufuncs_test.cpp',
+    'elementwise_test.cpp',
+    'random_test.cpp',
+  ),
   'refs_linalg': files(
     'layers_test.cpp',
     'products_test.cpp',
