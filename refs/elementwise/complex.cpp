@@ -59,7 +59,7 @@ Tensor real_angle(const Tensor& x) {
 }
 
 Tensor angle(const Tensor& self) {
-  return is_complex(self.dtype()) ? unary<Promotion::ComplexToReal, complex_angle>(self)
+  return is_complex(self.dtype()) ? finish(complex_angle(self), real_dtype(self.dtype()))
                                   : unary<Promotion::IntToFloat, real_angle>(self);
 }
 

@@ -60,8 +60,10 @@ Tensor scaled_by_power_of_two(const Tensor& x, const Tensor& n) {
 
 Tensor ldexp(const Tensor& self, const Tensor& other) {
   if (!is_floating(self.dtype()) || !is_exact(other.dtype())) {
-    const DType dtype = is_exact(other.dtype()) ? result_type(self, 2.0) : other.dtype();
-    return self * finish(aten::pow(convert(2, dtype), other), dtype);
+    // Eager's base is a number, unless that would give the power another precision than `self`.
+    const bool is_plain = is_exact(self.dtype()) || self.dtype() == DType::Float32;
+    return self * (is_plain ? call("aten::pow.Scalar", {2.0, other}).tensor()
+                            : aten::pow(convert(2, self.dtype()), other));
   }
   const std::array operands = {self, other};
   ElementwiseResult result(Default, operands);

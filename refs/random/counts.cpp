@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "primref/host_prims.hpp"
+#include "primref/ops/reduction.hpp"
 #include "refs/random/definitions.hpp"
 #include "refs/random/sampling.hpp"
 #include "refs/ref.hpp"
@@ -70,7 +71,7 @@ Tensor multinomial(const Tensor& self, Dim num_samples, bool replacement) {
     const Tensor cumulative = prims::scan(weights / largest, last, "sum");
     const Tensor points = open_unit_uniform(with_size(self.sizes(), last, num_samples)) *
                           aten::narrow(cumulative, last, self.size(last) - 1, 1);
-    return finish(call("aten::searchsorted.Tensor", {cumulative, points}).tensor(), DType::Int64);
+    return finish(aten::searchsorted(cumulative, points), DType::Int64);
   }
   // A race of exponential waiting times, with the weights as their rates.
   const Tensor speeds = weights / largest / -aten::log(open_unit_uniform(self.sizes()));
