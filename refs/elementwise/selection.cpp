@@ -218,8 +218,12 @@ void register_selection(Library& library) {
       .inputs([](Draw& draw) { return followed_by(tensor_and_mask(draw), {draw.tensor({})}); });
 
   constexpr BinaryOperands kOrdered = {.dtypes = kReal};
-  def_tensor_binary(library, {"maximum", binary<Selecting, prims::maximum>, kOrdered}).out();
-  def_tensor_binary(library, {"minimum", binary<Selecting, prims::minimum>, kOrdered}).out();
+  for (const string_view name : {"maximum", "max.other"}) {
+    def_tensor_binary(library, {name, binary<Selecting, prims::maximum>, kOrdered}).out();
+  }
+  for (const string_view name : {"minimum", "min.other"}) {
+    def_tensor_binary(library, {name, binary<Selecting, prims::minimum>, kOrdered}).out();
+  }
   def_tensor_binary(library, {"fmax", binary<Selecting, skipping_nan<prims::maximum>>, kOrdered})
       .out();
   def_tensor_binary(library, {"fmin", binary<Selecting, skipping_nan<prims::minimum>>, kOrdered})
