@@ -59,7 +59,7 @@ SplitComplex transform(SplitComplex x, const Ints& dims, bool forward) {
   return x;
 }
 
-/// The normalised transform of `self` over `dims`, which are listed from outermost to innermost.
+/// `x`, the transform of `self`, normalised and in eager's layout. `dims` go from outer to inner.
 Tensor complex_result(const SplitComplex& x, const Tensor& self, const Ints& dims,
                       int64_t normalization) {
   const Shape& sizes = x.real.sizes();

@@ -23,5 +23,6 @@ suites += {
     'fft_test.cpp',
     'forms_test.cpp',
     'shape_test.cpp',
+    'symbolic_sizes_test.cpp',
   ),
 }
