@@ -138,8 +138,8 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value,
   return finish(output, query.dtype());
 }
 
-Tensor flash_scores(const Tensor& query, const Tensor& key, const Tensor& value, double dropout_p,
-                    bool is_causal, const optional<Tensor>& mask, optional<double> scale) {
+void check_flash(const Tensor& query, const Tensor& key, const Tensor& value, double dropout_p,
+                 const optional<Tensor>& mask) {
   check_operands(query, key, value, 4, 4);
   check(dropout_p == 0, "dropout_p must be 0, but is {}", dropout_p);
   check(value.size(3) == query.size(3), "{} and {} must have one head size", query, value);
@@ -148,7 +148,6 @@ Tensor flash_scores(const Tensor& query, const Tensor& key, const Tensor& value,
     check(mask->rank() == 2 || mask->rank() == 4, "attn_mask must have rank 2 or 4, but is {}",
           *mask);
   }
-  return scores_of(query, key, mask, is_causal, scale, true);
 }
 
 /// `x` as `dtype`, with the positions outside the heads in memory.
@@ -161,8 +160,9 @@ Tensor position_major(const Tensor& x, DType dtype) {
 tuple<Tensor, Tensor> flash_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                       double dropout_p, bool is_causal,
                                       const optional<Tensor>& attn_mask, optional<double> scale) {
+  check_flash(query, key, value, dropout_p, attn_mask);
   const auto [weights, logsumexp] =
-      safe_softmax_of(flash_scores(query, key, value, dropout_p, is_causal, attn_mask, scale), -1);
+      safe_softmax_of(scores_of(query, key, attn_mask, is_causal, scale, true), -1);
   const Tensor output = head_product(weights, widen(value), true);
   check_shape("the output", output, query.sizes());
   return {with_strides(convert(output, query.dtype()), preserved_strides(query.layout())),
@@ -175,12 +175,17 @@ tuple<Tensor, Tensor, Tensor> flash_attention_backward(const Tensor& grad_out, c
                                                        double dropout_p, bool is_causal,
                                                        const optional<Tensor>& attn_mask,
                                                        optional<double> scale) {
-  const Tensor scores = flash_scores(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  check_flash(query, key, value, dropout_p, attn_mask);
   check_shape("grad_out", grad_out, query.sizes());
   check_shape("out", out, query.sizes());
   check_shape("logsumexp", logsumexp, subshape(query.sizes(), 0, 3));
   const Tensor grad = widen(grad_out);
-  const Tensor weights = aten::exp(scores - aten::unsqueeze(convert(logsumexp, scores.dtype()), 3));
+  // A score's absolute error becomes the relative error of its weight, and no division by the row's
+  // sum cancels it here. So the scores get more precision than the operands have.
+  const DType precise = is_half(query.dtype()) ? DType::Float32 : DType::Float64;
+  const Tensor scores =
+      scores_of(convert(query, precise), convert(key, precise), attn_mask, is_causal, scale, true);
+  const Tensor weights = aten::exp(convert(scores - aten::unsqueeze(logsumexp, 3), grad.dtype()));
   const Tensor grad_weights = head_product(grad, transposed(widen(value)), true);
   const Tensor grad_scores =
       weights * (grad_weights - prims::sum(grad * widen(out), {3})) * scale_for(query, scale);
