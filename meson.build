@@ -37,6 +37,7 @@ cold_code = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 sources = []
 parts = []
 subdir('core')
+subdir('io')
 subdir('prims')
 subdir('refs')
 subdir('decomp')

@@ -10,6 +10,7 @@ namespace primref {
 namespace {
 
 constexpr std::size_t kAlignment = 64;
+constexpr std::size_t kHeaderBytes = 64;
 /// Below this size malloc reuses memory well by itself.
 constexpr std::size_t kSmallestKept = std::size_t{64} << 10;
 constexpr std::size_t kMostBytesKept = std::size_t{256} << 20;
@@ -63,11 +64,38 @@ std::size_t size_class(std::size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+/// Puts a `shared_ptr`'s counts at the start of the block that it owns, which saves an allocation.
+template <class T>
+struct InBlock {
+  using value_type = T;
+
+  void* block;
+  /// 0 if the block is not of a size that is kept.
+  std::size_t kept_bytes;
+
+  InBlock(void* address, std::size_t bytes) : block(address), kept_bytes(bytes) {}
+  template <class Other>
+  InBlock(const InBlock<Other>& other) : InBlock(other.block, other.kept_bytes) {}
+
+  T* allocate(std::size_t /*count*/) const {
+    static_assert(sizeof(T) <= kHeaderBytes);
+    return static_cast<T*>(block);
+  }
+  void deallocate(T* /*header*/, std::size_t /*count*/) const {
+    if (kept_bytes > 0) {
+      cache().keep(block, kept_bytes);
+    } else {
+      std::free(block);
+    }
+  }
+  bool operator==(const InBlock&) const = default;
+};
+
 }  // namespace
 
 Memory allocate(std::int64_t bytes) {
   check(bytes >= 0, "cannot allocate {} bytes", bytes);
-  std::size_t size = static_cast<std::size_t>(bytes) + kAlignment;
+  std::size_t size = static_cast<std::size_t>(bytes) + kHeaderBytes + kAlignment;
   const bool kept = size >= kSmallestKept && size <= kMostBytesKept;
   size = kept ? size_class(size) : size;
   void* block = kept ? cache().take(size) : nullptr;
@@ -76,13 +104,8 @@ Memory allocate(std::int64_t bytes) {
   }
   check(block != nullptr, "out of memory: cannot allocate {} bytes", bytes);
   const std::size_t padding = -std::bit_cast<std::uintptr_t>(block) % kAlignment;
-  return {static_cast<std::byte*>(block) + padding, [block, size, kept](std::byte*) {
-            if (kept) {
-              cache().keep(block, size);
-            } else {
-              std::free(block);
-            }
-          }};
+  return {static_cast<std::byte*>(block) + kHeaderBytes + padding, [](std::byte*) {},
+          InBlock<std::byte>(block, kept ? size : 0)};
 }
 
 }  // namespace primref

@@ -20,3 +20,4 @@ parts += static_library(
   dependencies: internal,
   override_options: cold_code,
 )
+subdir('pt2')

@@ -42,7 +42,7 @@ CompiledCall::CompiledCall(const CallKey& key, const Trace& trace, Tracer& trace
                                     static_cast<std::size_t>(argument - trace.arguments.begin())});
     return placeholder;
   });
-  plan_.emplace(tracer.take_graph(outputs), backend);
+  plan_ = std::make_shared<const Plan>(tracer.take_graph(outputs), backend);
 }
 
 CompiledCall::Recipe CompiledCall::view_recipe(const Tensor& tensor, const Storages& inputs,
@@ -86,7 +86,31 @@ bool CompiledCall::has_hidden_aliasing(const CallKey& key) const {
   return false;
 }
 
-Value CompiledCall::run(const CallKey& key, Resources& resources) const {
+std::optional<DirectCall> CompiledCall::direct(const CallKey& key, Resources& resources) const {
+  if (key.anchors.size() != key.tensors.size() || !rebindings_.empty()) {
+    return std::nullopt;
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Tensor& input = *key.anchors[i];
+    const bool fills_storage =
+        input.layout().extent() * item_size(input.dtype()) == inputs_[i].bytes_after;
+    if (plan_->writes_input(i) || inputs_[i].offset != 0 ||
+        (needs_same_storages_ && !fills_storage)) {
+      return std::nullopt;
+    }
+  }
+  std::vector<DirectCall::Result> results;
+  for (const Recipe& recipe : results_) {
+    if (recipe.source != Recipe::Source::Output) {
+      return std::nullopt;
+    }
+    results.push_back({recipe.index, recipe.dtype, recipe.layout});
+  }
+  return DirectCall(plan_, resources, std::move(results));
+}
+
+Value CompiledCall::run(const CallKey& key, Resources& resources,
+                        std::span<Explanation::Step> timed) const {
   std::vector<std::byte*> starts(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     Storage& storage = *key.anchors[i]->storage();
@@ -96,7 +120,7 @@ Value CompiledCall::run(const CallKey& key, Resources& resources) const {
     // The plan has the traced offsets built in, so the storage is shifted to match them.
     starts[i] = storage.data() + (byte_offset(*key.anchors[i]) - inputs_[i].offset);
   }
-  std::vector<Memory> memories = plan_->run(starts, resources);
+  std::vector<Memory> memories = plan_->run(starts, resources, timed);
   Storages outputs(memories.size());
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     outputs[i] = std::make_shared<Storage>(std::move(memories[i]), plan_->output_bytes(i), true);

@@ -7,6 +7,7 @@
 
 #include "executor/call_key.hpp"
 #include "executor/plan.hpp"
+#include "primref/executor/direct_call.hpp"
 
 namespace primref {
 
@@ -29,7 +30,9 @@ class CompiledCall {
   /// took such inputs for unrelated.
   bool has_hidden_aliasing(const CallKey& key) const;
 
-  Value run(const CallKey& key, Resources& resources) const;
+  Value run(const CallKey& key, Resources& resources, std::span<Explanation::Step> timed) const;
+  /// See `Function::direct`.
+  std::optional<DirectCall> direct(const CallKey& key, Resources& resources) const;
 
   const Explanation& explanation() const { return plan_->explanation(); }
 
@@ -55,7 +58,7 @@ class CompiledCall {
   Recipe view_recipe(const Tensor& tensor, const Storages& inputs, Storages& outputs);
   Tensor make(const Recipe& recipe, const CallKey& key, const Storages& outputs) const;
 
-  std::optional<Plan> plan_;
+  std::shared_ptr<const Plan> plan_;
   std::vector<InputStorage> inputs_;
   /// The result, with placeholders where the tensors of `results_` go.
   Value skeleton_;

@@ -4,6 +4,7 @@ sources += files(
   'call_key.cpp',
   'compiled_call.cpp',
   'constant_folding.cpp',
+  'direct_call.cpp',
   'explanation.cpp',
   'interpreter/arrays.cpp',
   'interpreter/convolution.cpp',
@@ -12,6 +13,7 @@ sources += files(
   'parallel.cpp',
   'plan.cpp',
   'plan_cache.cpp',
+  'program.cpp',
   'runtime.cpp',
 )
 

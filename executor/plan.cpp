@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstring>
 
 #include "decomp/simplify.hpp"
@@ -102,7 +103,8 @@ void Plan::place_buffers(const PrimGraph& graph) {
   }
 }
 
-std::vector<Memory> Plan::run(std::span<std::byte* const> inputs, Resources& resources) const {
+std::vector<Memory> Plan::run(std::span<std::byte* const> inputs, Resources& resources,
+                              std::span<Explanation::Step> timed) const {
   std::vector<Memory> outputs(output_bytes_.size());
   std::ranges::transform(output_bytes_, outputs.begin(), std::cref(resources.allocator));
 
@@ -133,8 +135,13 @@ std::vector<Memory> Plan::run(std::span<std::byte* const> inputs, Resources& res
     std::memcpy(table[node], key.data(), sizeof key);
   }
   const Buffers buffers{table, workspace + scratch_offset_};
-  for (const Step& step : steps_) {
-    step.kernel->run(buffers);
+  using Clock = std::chrono::steady_clock;
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    const Clock::time_point start = timed.empty() ? Clock::time_point() : Clock::now();
+    steps_[i].kernel->run(buffers);
+    if (!timed.empty()) {
+      timed[i].seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    }
   }
   return outputs;
 }

@@ -16,8 +16,10 @@ class Plan {
  public:
   Plan(PrimGraph graph, const Backend& backend);
 
-  /// `inputs` has the start of each input storage.
-  std::vector<Memory> run(std::span<std::byte* const> inputs, Resources& resources) const;
+  /// `inputs` has the start of each input storage. `timed`, unless it is empty, is a copy of the
+  /// explanation's steps, and receives the time of each.
+  std::vector<Memory> run(std::span<std::byte* const> inputs, Resources& resources,
+                          std::span<Explanation::Step> timed = {}) const;
 
   std::int64_t output_bytes(std::size_t output) const { return output_bytes_[output]; }
   bool writes_input(std::size_t input) const { return writes_input_[input]; }

@@ -107,8 +107,11 @@ class Invocation {
     if (call->has_hidden_aliasing(key)) {
       return run(replace_tensors(arguments, with_true_aliasing(key)));
     }
-    note(call->explanation());
-    return call->run(key, state_.resources);
+    return call->run(key, state_.resources, note(call->explanation()));
+  }
+
+  void plan(Arguments arguments) {
+    note(compile(CallKey(callee_, arguments), arguments)->explanation());
   }
 
  private:
@@ -136,10 +139,9 @@ class Invocation {
   std::vector<Memory> evaluate(PrimGraph graph, const Storages& inputs) {
     const Plan plan(std::move(graph), *state_.backend);
     check_strictness(plan.explanation());
-    note(plan.explanation());
     std::vector<std::byte*> starts(inputs.size());
     std::ranges::transform(inputs, starts.begin(), &Storage::data);
-    return plan.run(starts, state_.resources);
+    return plan.run(starts, state_.resources, note(plan.explanation()));
   }
 
   void check_strictness(const Explanation& plan) const {
@@ -152,12 +154,15 @@ class Invocation {
     }
   }
 
-  void note(const Explanation& plan) const {
-    if (explanation_ != nullptr) {
-      explanation_->backend = plan.backend;
-      explanation_->steps.insert(explanation_->steps.end(), plan.steps.begin(), plan.steps.end());
-      explanation_->workspace_bytes = std::max(explanation_->workspace_bytes, plan.workspace_bytes);
+  /// Adds a plan to the explanation, if one was asked for, and returns the new steps.
+  std::span<Explanation::Step> note(const Explanation& plan) const {
+    if (explanation_ == nullptr) {
+      return {};
     }
+    explanation_->backend = plan.backend;
+    explanation_->steps.insert(explanation_->steps.end(), plan.steps.begin(), plan.steps.end());
+    explanation_->workspace_bytes = std::max(explanation_->workspace_bytes, plan.workspace_bytes);
+    return std::span(explanation_->steps).last(plan.steps.size());
   }
 
   Runtime& runtime_;
@@ -217,6 +222,18 @@ Value Function::operator()(const Values& arguments) const { return run(arguments
 Value Function::operator()(const Values& arguments, Explanation& explanation) const {
   explanation = {};
   return run(arguments, &explanation);
+}
+
+Explanation Function::plan(const Values& arguments) const {
+  Explanation explanation;
+  Invocation(*runtime_, *plans_, nullptr, body_, &explanation).plan(arguments);
+  return explanation;
+}
+
+std::optional<DirectCall> Function::direct(const Values& arguments) const {
+  const CallKey key(nullptr, arguments);
+  const std::shared_ptr<const CompiledCall> call = plans_->find(key);
+  return call ? call->direct(key, runtime_->state_->resources) : std::nullopt;
 }
 
 Value Function::run(Arguments arguments, Explanation* explanation) const {

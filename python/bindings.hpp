@@ -7,6 +7,11 @@ namespace primref::python {
 
 namespace nb = nanobind;
 
+/// Inside a `catch`, sets the Python exception for what was caught.
+void set_python_error();
+
+void bind_array(nb::module_& module);
+void bind_program(nb::module_& module);
 void bind_torch_bridge(nb::module_& module);
 
 }  // namespace primref::python

@@ -34,7 +34,12 @@ nanobind = declare_dependency(
 )
 
 binding_sources = files(
+  'array.cpp',
+  'dlpack.cpp',
   'module.cpp',
+  'nesting.cpp',
+  'plain_values.cpp',
+  'program.cpp',
   'torch_bridge.cpp',
 )
 subdir('primref')

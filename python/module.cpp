@@ -38,11 +38,29 @@ std::vector<std::string> schemas() {
 }
 
 }  // namespace
+
+void set_python_error() {
+  try {
+    translate(std::current_exception(), nullptr);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const nb::builtin_exception& error) {
+    const bool is_type_error = error.type() == nb::exception_type::type_error;
+    PyErr_SetString(is_type_error ? PyExc_TypeError : PyExc_BufferError, error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
 }  // namespace primref::python
 
 NB_MODULE(_primref, module) {
   using namespace primref::python;
   nb::register_exception_translator(translate);
   module.def("schemas", schemas, "The schema of every prim and of every op that has a reference.");
+  bind_array(module);
+  bind_program(module);
   bind_torch_bridge(module);
 }

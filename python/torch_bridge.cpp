@@ -11,6 +11,7 @@
 #include "primref/executor/runtime.hpp"
 #include "primref/ops/basic.hpp"
 #include "python/bindings.hpp"
+#include "python/plain_values.hpp"
 
 namespace primref::python {
 namespace {
@@ -131,20 +132,8 @@ class Crossing {
     if (object.is_none() || torch().is_a(object, "Generator")) {
       return {};
     }
-    if (PyBool_Check(raw)) {
-      return raw == Py_True;
-    }
-    if (PyFloat_Check(raw)) {
-      return PyFloat_AsDouble(raw);
-    }
-    if (PyIndex_Check(raw) != 0) {
-      std::int64_t value = 0;
-      check(nb::try_cast(nb::int_(object), value), "{} does not fit in int64",
-            nb::str(object).c_str());
-      return value;
-    }
-    if (PyComplex_Check(raw)) {
-      return Scalar::complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw));
+    if (const std::optional<Scalar> number = number_from(object)) {
+      return *number;
     }
     if (PyList_Check(raw) || PyTuple_Check(raw)) {
       Values items;
@@ -221,14 +210,6 @@ class Crossing {
       }
     }
     fail(ErrorKind::NotImplemented, "an argument cannot be a {}", nb::inst_name(object).c_str());
-  }
-
-  static nb::object number_to(const Scalar& number) {
-    if (number.is_exact()) {
-      return number.is_bool() ? nb::cast(number.to_bool()) : nb::cast(number.to_int());
-    }
-    return number.is_complex() ? nb::steal(PyComplex_FromDoubles(number.to_double(), number.imag()))
-                               : nb::cast(number.to_double());
   }
 
   Tensor tensor_from(nb::handle object) {

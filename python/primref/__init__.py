@@ -1,5 +1,15 @@
 """PyTorch's ATen ops as references on a few primitives. Importing this does not need torch."""
 
-from primref._primref import schemas
+import os
 
-__all__ = ["schemas"]
+from primref._primref import Array, Program, schemas
+
+__all__ = ["Array", "Program", "load", "schemas"]
+
+
+def load(path: str | os.PathLike[str], *, backend: str = "onednn", strict: bool = False) -> Program:
+    """Opens a file from `torch.export.save`. The result takes and returns DLPack tensors.
+
+    With `strict`, a prim that the backend declines is an error and does not go to the interpreter.
+    """
+    return Program(os.fspath(path), backend, strict)

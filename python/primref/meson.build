@@ -1,7 +1,7 @@
 python_module = python.extension_module(
   '_primref',
   binding_sources,
-  dependencies: [primref_dep, internal, nanobind],
+  dependencies: [primref_dep, internal, dlpack, nanobind],
   subdir: 'primref',
   install: true,
 )

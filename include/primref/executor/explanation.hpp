@@ -18,6 +18,8 @@ struct Explanation {
     std::vector<std::string> ops;
     /// Whether the backend declined, and the interpreter stepped in.
     bool is_fallback = false;
+    /// How long it ran.
+    double seconds = 0;
   };
 
   std::string backend;

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "primref/core/context.hpp"
+#include "primref/executor/direct_call.hpp"
 #include "primref/executor/explanation.hpp"
 
 namespace primref {
@@ -67,6 +69,12 @@ class Function {
   Value operator()(const Values& arguments) const;
   /// Also tells which kernels ran.
   Value operator()(const Values& arguments, Explanation& explanation) const;
+
+  /// Plans a call without running it, but for the part before any size that depends on data.
+  Explanation plan(const Values& arguments) const;
+  /// The cached plan of an earlier call on `arguments`, if it may be repeated on bare memory. That
+  /// takes tensors with storages of their own, which it neither writes nor returns views of.
+  std::optional<DirectCall> direct(const Values& arguments) const;
 
  private:
   Value run(Arguments arguments, Explanation* explanation) const;

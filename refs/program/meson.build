@@ -1,0 +1,6 @@
+families += {
+  'program': [
+    'assertions',
+  ],
+}
+ref_sources += files('numbers.cpp')
