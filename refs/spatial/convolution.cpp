@@ -7,6 +7,12 @@
 #include "primref/ops/spatial.hpp"
 
 namespace primref::refs {
+namespace {
+
+/// The limit of a drawn stride or count of channels, which multiply the work.
+int64_t most_drawn(int64_t dims) { return dims < 3 ? 3 : 2; }
+
+}  // namespace
 
 ConvolutionGeometry ConvolutionGeometry::checked(const Tensor& input, const Tensor& weight) const {
   check_rank("weight", weight, 3, 5);
@@ -59,15 +65,15 @@ Shape ConvolutionGeometry::result_sizes(const Tensor& input, const Tensor& weigh
 }
 
 ConvolutionCase::ConvolutionCase(Draw& draw, int64_t dims, const Freedom& freedom)
-    : geometry{draw_list(draw, dims, 1, freedom.strided ? 3 : 1),
-               draw_list(draw, dims, 0, 2),
+    : geometry{draw_list(draw, dims, 1, freedom.strided ? most_drawn(dims) : 1),
+               draw_list(draw, dims, 0, most_drawn(dims) - 1),
                draw_list(draw, dims, 1, freedom.dilated ? 2 : 1),
                freedom.transposed,
                Ints(dims, 0),
-               draw.integer(1, freedom.grouped ? 3 : 1)},
+               draw.integer(1, freedom.grouped ? most_drawn(dims) : 1)},
       kernel_size(to_shape(draw_list(draw, dims, 1, 3))) {
-  const int64_t inputs = draw.integer(1, 4);
-  const int64_t outputs = draw.integer(1, 4);
+  const int64_t inputs = draw.integer(1, most_drawn(dims));
+  const int64_t outputs = draw.integer(1, most_drawn(dims));
   const Shape channels = freedom.transposed ? Shape{inputs * geometry.groups, outputs}
                                             : Shape{outputs * geometry.groups, inputs};
   // Backends may or may not multiply the padding, so an infinite weight has no one right answer.

@@ -8,8 +8,16 @@ namespace {
 
 constexpr DTypeSet kOrderedNumbers = kInteger | kFloating;
 
+/// Eager mistakes such a volume for a channels-last batch of images, and refuses it.
+void check_volume_layout(string_view name, const Tensor& x, int64_t dims) {
+  check(dims != 3 || !has_channels_last(x, 2),
+        "{} is {} with strides {}, which needs a batch dimension or a contiguous copy", name, x,
+        x.strides());
+}
+
 Tensor padded_windows(const Tensor& self, const Window& window) {
   check_image("self", self, window.dims());
+  check_volume_layout("self", self, window.dims());
   return window.view(self, is_floating(self.dtype()) ? Scalar(-kInfinity)
                                                      : Scalar(integer_limits(self.dtype()).lowest));
 }
@@ -42,6 +50,7 @@ Tensor max_pool_with_indices_backward(const Tensor& grad_output, const Tensor& s
   const Window window =
       Window::for_pooling(kDims, {kernel_size, stride, padding, dilation, ceil_mode});
   check_image("self", self, kDims);
+  check_volume_layout("grad_output", grad_output, kDims);
   return maxima_gradient(grad_output, self, indices, window.counts(spatial_sizes(self, kDims)),
                          has_channels_last(self, kDims));
 }
@@ -78,7 +87,7 @@ Tensor max_unpool3d(const Tensor& self, const Tensor& indices, const Shape& outp
 }
 
 Values pooling_arguments(Draw& draw, const Window& window) {
-  const Shape channels = draw_channels(draw);
+  const Shape channels = draw_channels(draw, window.dims() < 3);
   return {draw.tensor(concat(channels, window.draw_sizes(draw))),
           window.kernel,
           window.stride,

@@ -17,11 +17,19 @@ struct Upsampler {
   Filter filter;
   int64_t dims;
 
+  /// Whether eager resamples by a scale that is so near 1 that it leaves the size as it is.
+  bool always_follows_scale() const {
+    return filter == Filter::Cubic || filter == Filter::NearestExact ||
+           (filter == Filter::Nearest && dims != 2);
+  }
+
   /// Empty where the dimension stays as it is.
   optional<Resampling> resampling(Dim input, Dim output, bool align_corners, Scale scale) const {
-    // Eager ignores a scale that leaves the size as it is, except in its plain cubic filter.
-    if (known(input == output) && (filter != Filter::Cubic || !scale)) {
+    if (known(input == output) && !(scale && always_follows_scale())) {
       return nullopt;
+    }
+    if (filter == Filter::Nearest && dims == 2 && known(output == input * 2)) {
+      scale.reset();  // Eager repeats each pixel, whatever scale led to twice the size.
     }
     return Resampling{input, output, align_corners, scale.value_or(0)};
   }

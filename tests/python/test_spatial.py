@@ -56,12 +56,11 @@ def convolution(draw, dims):
 def max_pool(draw, dims):
     x, window = draw.ties(dims), (*draw.window(dims), draw.ints(dims, 1, 2), draw.flag())
     if dims == 3:
-        # Eager refuses channels-last without a batch, and gives it wrong indices for -inf.
-        x = x.contiguous() if x.ndim == 4 else x.clamp_(min=-1)
+        x.clamp_(min=-1)  # Channels-last, eager has wrong indices for -inf.
     y, indices = yield f"max_pool{dims}d_with_indices", x, *window
     yield f"max_pool{dims}d", x, *window
     if dims > 1 and indices.max() < x.shape[-dims:].numel():
-        grad = torch.randn_like(y)
+        grad = draw.tensor(y.shape)
         yield f"max_pool{dims}d_with_indices_backward", grad, x, *window, indices
         yield f"max_unpool{dims}d", y, indices, x.shape[-dims:], *window[1:3] * (dims == 3)
 

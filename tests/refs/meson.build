@@ -26,3 +26,6 @@ suites += {
     'symbolic_sizes_test.cpp',
   ),
 }
+suites += {
+  'refs_spatial': files('spatial_test.cpp'),
+}
