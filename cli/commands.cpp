@@ -6,7 +6,9 @@ std::vector<Command> all_commands() {
   return {
       check_command(),
       decompose_command(),
+      docs_command(),
       ops_command(),
+      prims_command(),
       shapes_command(),
   };
 }

@@ -11,7 +11,9 @@ std::vector<Command> all_commands();
 
 Command check_command();
 Command decompose_command();
+Command docs_command();
 Command ops_command();
+Command prims_command();
 Command shapes_command();
 
 }  // namespace primref::cli

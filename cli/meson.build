@@ -3,9 +3,11 @@ primref_cli = executable(
   files(
     'check.cpp',
     'commands.cpp',
+    'docs.cpp',
     'graphs.cpp',
     'main.cpp',
     'ops.cpp',
+    'prims.cpp',
   ),
   dependencies: [primref_dep, internal, fmt, dependency('CLI11', include_type: 'system')],
   override_options: cold_code,

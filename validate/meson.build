@@ -4,5 +4,6 @@ validate_sources = files(
   'cases/recorded_draw.cpp',
   'cases/values.cpp',
   'compare.cpp',
+  'prim_usage.cpp',
 )
 sources += validate_sources
