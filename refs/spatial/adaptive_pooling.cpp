@@ -85,7 +85,6 @@ Tensor adaptive_avg_pool(const Tensor& self, const Shape& output_size) {
 template <int64_t kDims>
 Tensor public_adaptive_avg_pool(const Tensor& self, const Shape& output_size) {
   if (!known_equal(output_size, Shape(kDims, 1))) {
-    check_dtype("self", self, kFloating);
     return adaptive_avg_pool<kDims>(self, output_size);
   }
   check_rank("self", self, kDims, kMaxRank);

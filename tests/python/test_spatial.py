@@ -1,4 +1,4 @@
-"""Convolution, pooling and resampling against eager, on drawn arguments of which some are invalid."""
+"""Convolution, pooling and resampling against eager, on drawn arguments, some of them invalid."""
 
 import random
 
