@@ -66,6 +66,10 @@ TEST(Fft, ARealSignalComesBackFromHalfItsSpectrum) {
   }
 }
 
+TEST(Fft, AnEmptyBatchHasAnEmptyTransform) {
+  EXPECT_EQ(to_ints(call("aten::fft_rfft", {counting({0, 74})}).tensor().sizes()), (Ints{0, 38}));
+}
+
 TEST(Fft, QuarterTurnsAreExact) {
   const Tensor spectrum = call("aten::fft_fft", {floats({1e30, 1e30, 1e30, 1e30})}).tensor();
   EXPECT_TRUE(holds(aten::abs(spectrum), {4e30, 0, 0, 0}));
