@@ -13,6 +13,7 @@ dependencies:
   # The OpenMP runtime that PyTorch loads too, so that a process has only one.
   - _openmp_mutex=*=*_llvm
   - libhwy=1.4
+  - xbyak
   - range-v3
   - fmt
   - cli11

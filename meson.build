@@ -27,6 +27,9 @@ miniz = dependency('miniz', include_type: 'system')
 range_v3 = dependency('range-v3', include_type: 'system')
 simdjson = dependency('simdjson', include_type: 'system')
 openmp = dependency('openmp')
+# The emitter writes x86-64 code for the System V calling convention.
+has_emitter = host_machine.cpu_family() == 'x86_64' and host_machine.system() != 'windows'
+xbyak = dependency(has_emitter ? 'xbyak' : '', required: has_emitter, include_type: 'system')
 
 public_headers = include_directories('include')
 internal = declare_dependency(include_directories: [public_headers, include_directories('.')])
@@ -48,7 +51,8 @@ libprimref = library(
   'primref',
   sources,
   link_whole: parts,
-  dependencies: [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range_v3, simdjson],
+  override_options: ['b_ndebug=true'],
+  dependencies: [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range_v3, simdjson, xbyak],
   install: not meson.is_subproject(),
 )
 primref_dep = declare_dependency(link_with: libprimref, include_directories: public_headers)

@@ -1,9 +1,12 @@
 #include "executor/fusion/assembler.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/element.hpp"
 #include "executor/arena.hpp"
+#include "executor/fusion/jit/emitter.hpp"
+#include "executor/fusion/jit/merging.hpp"
 
 namespace primref::fusion {
 namespace {
@@ -13,6 +16,9 @@ constexpr std::int64_t kUniformBytes = kVectorBytes / 4 * 8;
 
 /// Shorter rows are packed, so that instructions can run over them as one. Longer ones are aligned.
 constexpr std::int64_t kShortestPaddedRow = 64;
+
+/// Shorter loops are over before their machine code could be written.
+constexpr std::int64_t kCyclesWorthMachineCode = 1000;
 
 /// A position's strides count elements, and an address's bytes.
 std::int64_t unit_of(const Address& address) {
@@ -49,7 +55,11 @@ void Assembler::emit_into(Section section, RegisterId out, Operation operation) 
   if (section != Section::epilogue()) {
     stage_count_ = std::max(stage_count_, section.number / 2);
   }
-  sections_[section].push_back({out, std::move(operation)});
+  operation.out = {out};
+  if (operation.span == Span::Columns && tiling_.rows == 1) {
+    operation.span = Span::Full;  // That is the same, and lets it merge with its neighbours.
+  }
+  sections_[section].push_back(std::move(operation));
 }
 
 bool Assembler::is_dense(const Address& address, Span span) const {
@@ -73,46 +83,51 @@ RegisterId Assembler::accumulator(int stage, DType dtype, Span span, Prim combin
   const RegisterId saved = add({dtype, span});
   accumulators_.push_back(
       {stage,
-       {running, {move_function(item_size(dtype)), span, {start}, false}},
-       {running, {arithmetic_function(combine, dtype), span, {running, saved}}}});
+       {Operation::Kind::Move, move_function(item_size(dtype)), span, {start}, {running}},
+       {Operation::Kind::Arithmetic,
+        arithmetic_function(combine, dtype),
+        span,
+        {running, saved},
+        {running}}});
   return running;
 }
 
 RegisterId Assembler::failure() { return failure_.emplace(add({DType::Int64, Span::Uniform})); }
 
-/// Two cheap steps in one pass save a store and a load, which cost more than the arithmetic.
-void Assembler::chain_neighbours() {
-  std::vector<int> uses(registers_.size(), 0);
+void Assembler::merge_into_machine_code(const std::vector<Tile>& tiles,
+                                        const std::vector<std::int32_t>& positions,
+                                        TileProgram& program) {
+  const std::optional<jit::Isa> isa = jit::available_isa();
+  if (!isa || tiling_.cycles < kCyclesWorthMachineCode) {
+    return;
+  }
+  const std::int64_t lanes = jit::lane_count(jit::Isa::Avx2);
+  jit::RegisterFacts facts{
+      registers_,
+      tiles,
+      positions,
+      std::vector<int>(registers_.size()),
+      Ints(registers_.size()),
+      loop_.sizes[tiling_.column_axis] % lanes == 0 && tiling_.columns % lanes == 0};
+  const std::vector<std::size_t>& walked =
+      tiling_.reduced_order.empty() ? tiling_.kept_order : tiling_.reduced_order;
+  for (std::size_t id = 0; id < registers_.size() && !walked.empty(); ++id) {
+    if (const std::optional<Address>& address = registers_[id].address) {
+      facts.steps[id] =
+          address->strides[walked.back()] * tiling_.step(walked.back()) * unit_of(*address);
+    }
+  }
   for (const auto& [section, list] : sections_) {
-    for (const Emitted& emitted : list) {
-      for (const RegisterId input : emitted.operation.in) {
-        ++uses[input];
+    for (const Operation& operation : list) {
+      for (const RegisterId input : operation.in) {
+        ++facts.readers[input];
       }
     }
   }
   for (auto& [section, list] : sections_) {
-    std::map<RegisterId, Operation*> producers;
-    for (auto& [out, outer] : list) {
-      for (std::size_t side = 0; outer.prim && outer.in.size() == 2 && side < 2; ++side) {
-        const RegisterId link = outer.in[side];
-        const auto found = producers.find(link);
-        if (found == producers.end() || uses[link] != 1 || registers_[link].address ||
-            found->second->span != outer.span) {
-          continue;
-        }
-        Operation& inner = *found->second;
-        if (const TileFunction chained =
-                chained_function(*outer.prim, *inner.prim, side == 1, registers_[link].dtype)) {
-          outer = {chained, outer.span, {inner.in[0], inner.in[1], outer.in[1 - side]}};
-          inner.function = nullptr;
-        }
-      }
-      if (outer.prim && outer.in.size() == 2) {
-        producers[out] = &outer;
-      }
+    if (section != Section::setup()) {
+      jit::merge_operations(list, facts, *isa, program.machine_code);
     }
-    std::erase_if(list,
-                  [](const Emitted& emitted) { return emitted.operation.function == nullptr; });
   }
 }
 
@@ -150,14 +165,14 @@ std::int64_t Assembler::bytes_of(const Register& value) const {
 /// write over an input that it is the last to read.
 std::int64_t Assembler::allocate_scratch(std::vector<Tile>& tiles) const {
   std::vector<bool> is_local(registers_.size());
-  std::vector<const Emitted*> last_use(registers_.size(), nullptr);
+  std::vector<const Operation*> last_use(registers_.size(), nullptr);
   for (std::size_t id = 0; id < registers_.size(); ++id) {
     is_local[id] = home_[id] && !registers_[id].address;
   }
   for (const auto& [section, list] : sections_) {
-    for (const Emitted& emitted : list) {
-      for (const RegisterId input : emitted.operation.in) {
-        last_use[input] = &emitted;
+    for (const Operation& operation : list) {
+      for (const RegisterId input : operation.in) {
+        last_use[input] = &operation;
         is_local[input] = is_local[input] && home_[input] == section;
       }
     }
@@ -174,28 +189,30 @@ std::int64_t Assembler::allocate_scratch(std::vector<Tile>& tiles) const {
 
   std::map<std::int64_t, std::vector<std::uintptr_t>> free_by_size;
   for (const auto& [section, list] : sections_) {
-    for (const Emitted& emitted : list) {
-      const Register& out = registers_[emitted.out];
+    for (const Operation& operation : list) {
+      const Register& out = registers_[operation.out.front()];
       const auto release_inputs = [&](bool overwritable) {
-        for (const RegisterId id : emitted.operation.in) {
+        for (const RegisterId id : operation.in) {
           const Register& in = registers_[id];
-          const bool alike = in.span == out.span && !in.is_spread && in.span != Span::Uniform &&
+          const bool alike = operation.out.size() == 1 && in.span == out.span && !in.is_spread &&
+                             in.span != Span::Uniform &&
                              item_size(in.dtype) == item_size(out.dtype);
-          if (is_local[id] && last_use[id] == &emitted &&
-              overwritable == (emitted.operation.is_map && alike)) {
+          if (is_local[id] && last_use[id] == &operation &&
+              overwritable == (operation.is_map() && alike)) {
             free_by_size[bytes_of(in)].push_back(tiles[id].start);
             last_use[id] = nullptr;
           }
         }
       };
       release_inputs(true);
-      if (is_local[emitted.out]) {
-        std::vector<std::uintptr_t>& free = free_by_size[bytes_of(out)];
-        if (free.empty()) {
-          free.push_back(fresh(out));
+      for (const RegisterId id : operation.out) {
+        std::vector<std::uintptr_t>& free = free_by_size[bytes_of(registers_[id])];
+        if (is_local[id] && free.empty()) {
+          tiles[id].start = fresh(registers_[id]);
+        } else if (is_local[id]) {
+          tiles[id].start = free.back();
+          free.pop_back();
         }
-        tiles[emitted.out].start = free.back();
-        free.pop_back();
       }
       release_inputs(false);
     }
@@ -223,63 +240,70 @@ std::vector<TileProgram::Level> Assembler::levels(const std::vector<std::size_t>
   return found;
 }
 
-std::vector<std::int32_t> Assembler::list_tiles(std::vector<Tile> tiles,
-                                                TileProgram& program) const {
-  enum class Region : std::uint8_t { Buffers, Scratch, Constants };
-  std::vector<std::int32_t> position(registers_.size());
-  for (const Region region : {Region::Buffers, Region::Scratch, Region::Constants}) {
-    program.first_constant = program.tiles.size();
-    for (std::size_t id = 0; id < registers_.size(); ++id) {
-      const Register& value = registers_[id];
-      if (region != (value.address ? Region::Buffers
-                                   : (value.constant ? Region::Constants : Region::Scratch))) {
-        continue;
+std::vector<std::int32_t> Assembler::tile_positions() const {
+  std::vector<std::int32_t> order(registers_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](RegisterId id) {
+    return registers_[id].address ? 0 : (registers_[id].constant ? 2 : 1);
+  });
+  std::vector<std::int32_t> positions(order.size());
+  for (std::int32_t position = 0; position < std::ssize(order); ++position) {
+    positions[order[position]] = position;
+  }
+  return positions;
+}
+
+void Assembler::list_tiles(const std::vector<Tile>& tiles,
+                           const std::vector<std::int32_t>& positions, TileProgram& program) const {
+  program.tiles.resize(tiles.size());
+  for (std::size_t id = 0; id < registers_.size(); ++id) {
+    const Register& value = registers_[id];
+    Tile& tile = program.tiles[positions[id]] = tiles[id];
+    program.first_constant += value.constant ? 0 : 1;
+    if (value.address) {
+      program.sources.push_back(value.address->node);
+    } else if (value.constant) {
+      tile.start = program.constants.size();
+      program.constants.resize(tile.start + kVectorBytes);
+      for (std::int64_t at = 0; at < kVectorBytes; at += item_size(value.dtype)) {
+        store_scalar(&program.constants[tile.start + at], value.dtype, *value.constant);
       }
-      if (value.address) {
-        program.sources.push_back(value.address->node);
-      } else if (value.constant) {
-        tiles[id].start = program.constants.size();
-        program.constants.resize(tiles[id].start + kVectorBytes);
-        for (std::int64_t at = 0; at < kVectorBytes; at += item_size(value.dtype)) {
-          store_scalar(&program.constants[tiles[id].start + at], value.dtype, *value.constant);
-        }
-      }
-      position[id] = static_cast<std::int32_t>(program.tiles.size());
-      program.tiles.push_back(tiles[id]);
     }
   }
-  return position;
 }
 
 TileProgram Assembler::finish() && {
-  chain_neighbours();
-  std::vector<Tile> tiles(registers_.size());
-  std::ranges::transform(registers_, tiles.begin(),
-                         [&](const Register& value) { return tile_of(value); });
-  TileProgram program{.scratch_bytes = allocate_scratch(tiles),
-                      .rows = tiling_.rows,
+  TileProgram program{.rows = tiling_.rows,
                       .columns = tiling_.columns,
                       .kept_levels = levels(tiling_.kept_order),
                       .reduced_levels = levels(tiling_.reduced_order),
                       .cycles = tiling_.cycles};
-  const std::vector<std::int32_t> position = list_tiles(tiles, program);
+  std::vector<Tile> tiles(registers_.size());
+  std::ranges::transform(registers_, tiles.begin(),
+                         [&](const Register& value) { return tile_of(value); });
+  const std::vector<std::int32_t> position = tile_positions();
+  merge_into_machine_code(tiles, position, program);
+  program.scratch_bytes = allocate_scratch(tiles);
+  list_tiles(tiles, position, program);
 
   const bool has_whole_rows = tiling_.columns == loop_.sizes[tiling_.column_axis];
   const auto has_no_gaps = [&](RegisterId id) {
     return tiles[id].row_stride == tiles[id].column_stride * tiling_.columns;
   };
-  const auto encode = [&](const Emitted& emitted) {
-    const Operation& operation = emitted.operation;
+  const auto encode = [&](const Operation& operation) {
+    // Machine code knows its tiles, so it does not matter that it may have more than are listed.
+    const auto in =
+        std::span(operation.in).first(std::min(operation.in.size(), Instruction::kMostInputs));
     Instruction instruction{operation.function,
-                            position[emitted.out],
+                            position[operation.out.front()],
                             {},
-                            static_cast<std::uint8_t>(operation.in.size()),
+                            static_cast<std::uint8_t>(in.size()),
                             operation.span,
                             operation.host};
-    std::ranges::transform(operation.in, instruction.in.begin(),
-                           [&](RegisterId id) { return position[id]; });
-    if (operation.is_map && operation.span == Span::Full && has_whole_rows &&
-        has_no_gaps(emitted.out) && std::ranges::all_of(operation.in, has_no_gaps)) {
+    std::ranges::transform(in, instruction.in.begin(), [&](RegisterId id) { return position[id]; });
+    if (operation.is_map() && operation.span == Span::Full && has_whole_rows &&
+        std::ranges::all_of(operation.out, has_no_gaps) &&
+        std::ranges::all_of(operation.in, has_no_gaps)) {
       instruction.span = Span::Flat;
     }
     return instruction;
@@ -298,7 +322,7 @@ TileProgram Assembler::finish() && {
   }
   for (const auto& [stage, reset, merge] : accumulators_) {
     program.stages[stage].accumulators.push_back(
-        {encode(reset), encode(merge), bytes_of(registers_[reset.out])});
+        {encode(reset), encode(merge), bytes_of(registers_[reset.out.front()])});
   }
   if (failure_) {
     program.failure = position[*failure_];

@@ -5,11 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "executor/fusion/operation.hpp"
 #include "executor/fusion/tile_program.hpp"
 
 namespace primref::fusion {
-
-using RegisterId = std::int32_t;
 
 /// A list of instructions in a `TileProgram`. They run in the order of their numbers.
 struct Section {
@@ -26,28 +25,6 @@ struct Section {
 
 class Assembler {
  public:
-  struct Register {
-    DType dtype;
-    /// `Full`, `Columns`, `Rows` or `Uniform`.
-    Span span;
-    /// Whether a `Full` register holds a vector of copies for each row.
-    bool is_spread = false;
-    /// Set if it lies in a node's buffer, and not in scratch memory.
-    std::optional<Address> address;
-    std::optional<Scalar> constant;
-  };
-
-  struct Operation {
-    TileFunction function;
-    Span span;
-    std::vector<RegisterId> in;
-    /// Whether each element of the result comes from the inputs' elements at its position.
-    bool is_map = true;
-    /// Set for an elementwise prim, so that neighbours can be chained.
-    std::optional<Prim> prim;
-    HostFunction host = nullptr;
-  };
-
   Assembler(const Loop& loop, const Tiling& tiling) : loop_(loop), tiling_(tiling) {}
 
   const Register& operator[](RegisterId id) const { return registers_[id]; }
@@ -70,22 +47,20 @@ class Assembler {
   TileProgram finish() &&;
 
  private:
-  struct Emitted {
-    RegisterId out;
-    Operation operation;
-  };
-
   struct Accumulator {
     int stage;
-    Emitted reset;
-    Emitted merge;
+    Operation reset;
+    Operation merge;
   };
 
-  void chain_neighbours();
+  /// Lists the tiles by where they lie, and returns the position of each register's.
+  std::vector<std::int32_t> tile_positions() const;
+  void merge_into_machine_code(const std::vector<Tile>& tiles,
+                               const std::vector<std::int32_t>& positions, TileProgram& program);
   /// Sets the `start` of the tiles in scratch memory, and returns its size.
   std::int64_t allocate_scratch(std::vector<Tile>& tiles) const;
-  /// Lists `tiles` in the program's order, and returns the position of each.
-  std::vector<std::int32_t> list_tiles(std::vector<Tile> tiles, TileProgram& program) const;
+  void list_tiles(const std::vector<Tile>& tiles, const std::vector<std::int32_t>& positions,
+                  TileProgram& program) const;
   Tile tile_of(const Register& value) const;
   std::int64_t bytes_of(const Register& value) const;
   std::vector<TileProgram::Level> levels(const std::vector<std::size_t>& axes) const;
@@ -95,7 +70,7 @@ class Assembler {
   std::vector<Register> registers_;
   /// For each register that one instruction computes afresh, the section of that.
   std::vector<std::optional<Section>> home_;
-  std::map<Section, std::vector<Emitted>> sections_;
+  std::map<Section, std::vector<Operation>> sections_;
   int stage_count_ = 0;
   std::vector<Accumulator> accumulators_;
   std::optional<RegisterId> failure_;

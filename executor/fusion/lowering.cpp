@@ -14,6 +14,7 @@ namespace {
 
 using Role = Axis::Role;
 using Kind = Expr::Kind;
+using Does = Operation::Kind;
 /// A set of axes, a bit for each.
 using AxisSet = std::uint64_t;
 
@@ -131,21 +132,23 @@ class Lowering {
             span_of(facts.axes), facts.stage};
   }
 
-  RegisterId map(const Site& site, DType dtype, TileFunction function, std::vector<RegisterId> in) {
-    return code_.emit(site.section, dtype, {function, site.span, std::move(in)});
-  }
-
   RegisterId arithmetic(const Site& site, Prim prim, DType lanes, std::vector<RegisterId> in) {
     const bool compares = prim == Prim::Eq || prim == Prim::Lt || prim == Prim::Le;
     const TileFunction math = math_function(prim, lanes);
     return code_.emit(site.section, compares ? integer_lanes(lanes) : lanes,
-                      {math != nullptr ? math : arithmetic_function(prim, lanes), site.span,
-                       std::move(in), true, prim});
+                      {Does::Arithmetic,
+                       math != nullptr ? math : arithmetic_function(prim, lanes),
+                       site.span,
+                       std::move(in),
+                       {},
+                       prim});
   }
 
   RegisterId converted(const Site& site, RegisterId value, DType to) {
     const DType from = code_[value].dtype;
-    return from == to ? value : map(site, to, convert_function(from, to), {value});
+    return from == to ? value
+                      : code_.emit(site.section, to,
+                                   {Does::Convert, convert_function(from, to), site.span, {value}});
   }
 
   /// `value`, which was computed at `site`, as an instruction of `span` reads it.
@@ -158,7 +161,7 @@ class Lowering {
       const DType dtype = code_[value].dtype;
       entry->second = code_.add({.dtype = dtype, .span = Span::Full, .is_spread = true});
       code_.emit_into(site.section, entry->second,
-                      {spread_function(item_size(dtype)), Span::Rows, {value}, false});
+                      {Does::Other, spread_function(item_size(dtype)), Span::Rows, {value}});
     }
     return entry->second;
   }
@@ -217,7 +220,12 @@ class Lowering {
     }
     const bool is_exact_already = dtype == lane_dtype(dtype) || dtype == DType::Bool;
     return is_exact_already ? unrounded
-                            : map(site, lane_dtype(dtype), rounding_function(dtype), {unrounded});
+                            : code_.emit(site.section, lane_dtype(dtype),
+                                         {.kind = Does::Round,
+                                          .function = rounding_function(dtype),
+                                          .span = site.span,
+                                          .in = {unrounded},
+                                          .narrow = dtype});
   }
 
   /// The sum of each index times its stride and `unit`, if the address has any.
@@ -246,7 +254,7 @@ class Lowering {
   /// The bits of `source`, side by side in scratch memory.
   RegisterId moved(const Site& site, DType dtype, RegisterId source) {
     return code_.emit(site.section, dtype,
-                      {move_function(item_size(dtype)), site.span, {source}, false});
+                      {Does::Move, move_function(item_size(dtype)), site.span, {source}});
   }
 
   RegisterId load(const Address& address, const Site& site) {
@@ -255,7 +263,7 @@ class Lowering {
     const std::int64_t size = item_size(address.dtype);
     if (const auto offset = indirect_offset(address, size, site)) {
       return code_.emit(site.section, address.dtype,
-                        {gather_function(size), site.span, {memory, *offset}, false});
+                        {Does::Other, gather_function(size), site.span, {memory, *offset}});
     }
     return code_.is_dense(address, site.span) ? memory : moved(site, address.dtype, memory);
   }
@@ -268,7 +276,7 @@ class Lowering {
   RegisterId position(const Address& address, DType lanes, const Site& site) {
     const RegisterId direct = code_.emit(
         site.section, lanes,
-        {position_function(lanes), site.span, {position_tile(address, site.span)}, false});
+        {Does::Other, position_function(lanes), site.span, {position_tile(address, site.span)}});
     const auto offset = indirect_offset(address, 1, site);
     return offset ? arithmetic(site, Prim::Add, DType::Int64, {direct, *offset}) : direct;
   }
@@ -310,9 +318,12 @@ class Lowering {
     if (prim != Prim::Host) {
       return arithmetic(site, prim, lanes, std::move(in));
     }
-    const RegisterId wide = code_.emit(
-        site.section, lanes,
-        {.function = host_function(), .span = site.span, .in = in, .host = expr.prim->host});
+    const RegisterId wide = code_.emit(site.section, lanes,
+                                       {.kind = Does::Other,
+                                        .function = host_function(),
+                                        .span = site.span,
+                                        .in = in,
+                                        .host = expr.prim->host});
     return converted(site, wide, lane_dtype(dtype));
   }
 
@@ -322,7 +333,13 @@ class Lowering {
     const bool down = loop_.axes[tiling_.row_axis].role == Role::Reduced;
     const auto run = [&](TileFunction function, Span span, Span result, RegisterId in) {
       const RegisterId out = code_.add({lanes, result});
-      code_.emit_into(site.section, out, {function, span, {in}, false});
+      code_.emit_into(site.section, out,
+                      {span == Span::Full && across ? Does::ReduceRows : Does::Other,
+                       function,
+                       span,
+                       {in},
+                       {},
+                       combine});
       return out;
     };
     if (!across) {
@@ -354,7 +371,12 @@ class Lowering {
     const RegisterId running = code_.accumulator(stage, carried, site.span, combine);
     partial = converted({pass.section, site.span, stage}, partial, carried);
     code_.emit_into(pass.section, running,
-                    {arithmetic_function(combine, carried), site.span, {running, partial}});
+                    {Does::Arithmetic,
+                     arithmetic_function(combine, carried),
+                     site.span,
+                     {running, partial},
+                     {},
+                     combine});
     return converted(site, running, lanes);
   }
 
@@ -367,10 +389,10 @@ class Lowering {
       const RegisterId memory =
           code_.add({.dtype = store.address.dtype, .span = site.span, .address = store.address});
       code_.emit_into(site.section, memory,
-                      {move_function(item_size(store.address.dtype)),
+                      {Does::Move,
+                       move_function(item_size(store.address.dtype)),
                        site.span == Span::Uniform ? Span::Single : site.span,
-                       {value},
-                       false});
+                       {value}});
     }
   }
 
@@ -385,10 +407,10 @@ class Lowering {
         check_function(code_[condition].dtype, item_size(code_[witness].dtype));
     const RegisterId place = position_tile(check.position, site.span);
     code_.emit_into(site.section, code_.failure(),
-                    {function,
+                    {Does::Other,
+                     function,
                      site.span == Span::Uniform ? Span::Single : site.span,
-                     {condition, witness, place},
-                     false});
+                     {condition, witness, place}});
   }
 
   const Loop& loop_;

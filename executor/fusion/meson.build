@@ -2,6 +2,8 @@ sources += files(
   'assembler.cpp',
   'fuser.cpp',
   'inliner.cpp',
+  'jit/merging.cpp',
+  'jit/vector_code.cpp',
   'loop.cpp',
   'loop_kernel.cpp',
   'lowering.cpp',
@@ -13,3 +15,9 @@ sources += files(
   'vector/movement.cpp',
   'vector/reduction.cpp',
 )
+
+if xbyak.found()
+  sources += files('jit/emitter.cpp', 'jit/instructions.cpp')
+else
+  sources += files('jit/no_emitter.cpp')
+endif

@@ -76,9 +76,6 @@ constexpr DType lane_dtype(DType dtype) {
 
 /// An elementwise prim, or `philox`. Bools are 0 or 1 in integer lanes as wide as the operands'.
 TileFunction arithmetic_function(Prim prim, DType lanes);
-/// `outer(inner(in[0], in[1]), in[2])`, or with `swapped` `outer(in[2], inner(in[0], in[1]))`, in
-/// one pass and with both roundings. Null for a pair that has none.
-TileFunction chained_function(Prim outer, Prim inner, bool swapped, DType lanes);
 /// A transcendental prim on floating lanes. Null for any other.
 TileFunction math_function(Prim prim, DType lanes);
 /// `Instruction::host` on float64 lanes.

@@ -9,6 +9,7 @@
 //     epilogue
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -57,6 +58,8 @@ struct TileProgram {
   std::vector<Tile> tiles;
   std::vector<std::byte> constants;
   std::int64_t scratch_bytes = 0;
+  /// Keeps the instructions that are machine code alive.
+  std::vector<std::shared_ptr<const void>> machine_code;
 
   std::int64_t rows = 1;
   std::int64_t columns = 1;

@@ -11,7 +11,7 @@ namespace {
 using Role = Axis::Role;
 
 /// Small enough that a few intermediates fit in L1, and large enough to pay for dispatching.
-constexpr std::int64_t kTileBytes = 4096;
+constexpr std::int64_t kTileBytes = 16384;
 /// For loops that keep no intermediate.
 constexpr std::int64_t kStreamingTileBytes = 32768;
 /// A row that is needed again after its reduction stays whole up to this size, in L1 or L2.
@@ -162,9 +162,7 @@ class Chooser {
       return stream->strides[column] > 1 && stream->strides[row] == 1;
     });
     const bool sums_down = role(row) == Role::Reduced && role(column) == Role::Kept;
-    const std::int64_t points =
-        (steps_ == 0 ? kStreamingTileBytes : kTileBytes * (transposes || sums_down ? 2 : 1)) /
-        lane_bytes_;
+    const std::int64_t points = (steps_ == 0 ? kStreamingTileBytes : kTileBytes) / lane_bytes_;
     const std::int64_t lanes = kVectorBytes / 4;
 
     std::int64_t most_columns = points;

@@ -148,15 +148,6 @@ struct Philox {
   }
 };
 
-template <class Outer, class Inner, bool kSwapped>
-struct Chain {
-  template <class D, class V>
-  static HWY_INLINE V apply(D d, V a, V b, V c) {
-    return kSwapped ? Outer::apply(d, c, Inner::apply(d, a, b))
-                    : Outer::apply(d, Inner::apply(d, a, b), c);
-  }
-};
-
 template <class T>
 TileFunction floating_function(Prim prim) {
   switch (prim) {
@@ -234,22 +225,6 @@ TileFunction find_arithmetic(Prim prim, DType lanes) {
   return with_lanes(lanes, [&]<class T>(T) { return function_for<T>(prim); });
 }
 
-TileFunction find_chained(Prim outer, Prim inner, bool swapped) {
-  return with_binary<Prim::Add, Prim::Sub, Prim::Mul>(inner, [&]<class Inner>(Inner) {
-    if (swapped && (outer == Prim::Sub || outer == Prim::Div)) {
-      return with_binary<Prim::Sub, Prim::Div>(outer, []<class Outer>(Outer) {
-        return &map<float, float, Chain<Outer, Inner, true>, 3, 2>;
-      });
-    }
-    if (swapped && outer == Prim::Maximum) {
-      return TileFunction{};
-    }
-    return with_binary<Prim::Add, Prim::Sub, Prim::Mul, Prim::Div, Prim::Maximum>(
-        outer,
-        []<class Outer>(Outer) { return &map<float, float, Chain<Outer, Inner, false>, 3, 2>; });
-  });
-}
-
 }  // namespace primref::fusion::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -257,15 +232,9 @@ HWY_AFTER_NAMESPACE();
 namespace primref::fusion {
 
 HWY_EXPORT(find_arithmetic);
-HWY_EXPORT(find_chained);
 
 TileFunction arithmetic_function(Prim prim, DType lanes) {
   return HWY_DYNAMIC_DISPATCH(find_arithmetic)(prim, lanes);
-}
-
-TileFunction chained_function(Prim outer, Prim inner, bool swapped, DType lanes) {
-  return lanes == DType::Float32 ? HWY_DYNAMIC_DISPATCH(find_chained)(outer, inner, swapped)
-                                 : nullptr;
 }
 
 }  // namespace primref::fusion

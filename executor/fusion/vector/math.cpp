@@ -1,7 +1,6 @@
 // The transcendental prims. docs/performance.md gives their error bounds.
 //
-// Highway's functions serve within their stated ranges, and the C library outside them. The float32
-// functions that networks spend their time in have faster forms of their own here.
+// Highway's functions serve within their stated ranges, and the C library outside them.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "executor/fusion/vector/math.cpp"
@@ -22,92 +21,35 @@ HWY_BEFORE_NAMESPACE();
 namespace primref::fusion::HWY_NAMESPACE {
 namespace {
 
+#include "executor/fusion/vector/float_math-inl.hpp"
+
 using Floats = hn::Vec<Tag<float>>;
 
-HWY_INLINE Floats splat(float value) { return hn::Set(Tag<float>(), value); }
-
-/// The coefficients ascend.
-template <class... Higher>
-HWY_INLINE Floats polynomial(Floats x, float lowest, Higher... higher) {
-  if constexpr (sizeof...(Higher) == 0) {
-    return splat(lowest);
-  } else {
-    return hn::MulAdd(polynomial(x, higher...), x, splat(lowest));
+/// What `FloatMath` is written on.
+struct FloatOps {
+  static Floats literal(float value) { return hn::Set(Tag<float>(), value); }
+  static Floats add(Floats a, Floats b) { return hn::Add(a, b); }
+  static Floats sub(Floats a, Floats b) { return hn::Sub(a, b); }
+  static Floats mul(Floats a, Floats b) { return hn::Mul(a, b); }
+  static Floats div(Floats a, Floats b) { return hn::Div(a, b); }
+  static Floats mul_add(Floats a, Floats b, Floats c) { return hn::MulAdd(a, b, c); }
+  static Floats abs(Floats x) { return hn::Abs(x); }
+  static Floats with_sign_of(Floats size, Floats x) { return hn::CopySignToAbs(size, x); }
+  static hn::Mask<Tag<float>> greater(Floats a, Floats b) { return hn::Gt(a, b); }
+  static Floats select(hn::Mask<Tag<float>> mask, Floats a, Floats b) {
+    return hn::IfThenElse(mask, a, b);
   }
-}
-
-/// Unlike `Min` and `Max`, these keep a NaN on every target.
-HWY_INLINE Floats at_most(Floats x, float bound) {
-  return hn::IfThenElse(hn::Gt(x, splat(bound)), splat(bound), x);
-}
-HWY_INLINE Floats at_least(Floats x, float bound) {
-  return hn::IfThenElse(hn::Lt(x, splat(bound)), splat(bound), x);
-}
-
-/// `exp(x)` as `2^n * (1 + rest)`, for `|x|` below 200.
-struct Reduced {
-  Floats n;
-  Floats rest;
+  static Floats scale(Floats x, Floats n) { return hn::MulByFloorPow2(x, n); }
+  static Floats at_most(Floats x, float bound) {
+    return select(greater(x, literal(bound)), literal(bound), x);
+  }
+  static Floats at_least(Floats x, float bound) {
+    return select(greater(literal(bound), x), literal(bound), x);
+  }
 };
 
-HWY_INLINE Reduced reduce_exponent(Floats x) {
-  const Floats shift = splat(0x1.8p23F);  // Adding it rounds to an integer.
-  const Floats n = hn::Sub(hn::MulAdd(x, splat(std::numbers::log2e_v<float>), shift), shift);
-  // ln 2 in two parts, of which the first times n is exact.
-  const Floats r =
-      hn::NegMulAdd(n, splat(0x1.7f7d1cp-20F), hn::NegMulAdd(n, splat(0x1.62e4p-1F), x));
-  // A minimax fit of expm1 on [-ln 2 / 2, ln 2 / 2], to 0.22 ULP.
-  const Floats tail =
-      polynomial(r, 0x1.fffffep-2F, 0x1.5554bp-3F, 0x1.555674p-5F, 0x1.1227c6p-7F, 0x1.6bebfcp-10F);
-  return {n, hn::MulAdd(hn::Mul(r, r), tail, r)};
-}
-
-/// `x * 2^n`, for a whole `n` within +-250.
-HWY_INLINE Floats scale(Floats x, Floats n) {
-#if HWY_TARGET <= HWY_AVX3
-  return hn::MulByFloorPow2(x, n);
-#else
-  const hn::RebindToSigned<Tag<float>> di;
-  const auto power = [&](auto exponent) HWY_ATTR {
-    return hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::Add(exponent, hn::Set(di, 127))));
-  };
-  const auto whole = hn::ConvertInRangeTo(di, n);
-  const auto half = hn::ShiftRight<1>(whole);
-  return hn::Mul(hn::Mul(x, power(half)), power(hn::Sub(whole, half)));
-#endif
-}
-
-HWY_INLINE Floats exp_float(Floats x) {
-  const auto [n, rest] = reduce_exponent(at_least(at_most(x, 89), -105));
-  return scale(hn::Add(splat(1), rest), n);
-}
-
-/// For `|x|` below 88.
-HWY_INLINE Floats expm1_float(Floats x) {
-  const auto [n, rest] = reduce_exponent(x);
-  const Floats power = scale(splat(1), n);
-  return hn::MulAdd(power, rest, hn::Sub(power, splat(1)));
-}
-
-HWY_INLINE Floats tanh_float(Floats x) {
-  const Floats size = at_most(hn::Abs(x), 10);
-  const Floats grown = expm1_float(hn::Add(size, size));
-  return hn::CopySignToAbs(hn::Div(grown, hn::Add(grown, splat(2))), x);
-}
-
-/// A minimax rational fit, to 0.47 ULP on [0, 3.92]. Beyond that, erf rounds to 1.
-HWY_INLINE Floats erf_float(Floats x) {
-  const Floats size = hn::Abs(x);
-  const Floats square = hn::Mul(x, x);
-  const Floats above =
-      polynomial(square, 1.1283791065216064F, 0.18971964716911316F, 0.0514986477792263F,
-                 0.0035811569541692734F, 0.0002303815563209355F);
-  const Floats below =
-      polynomial(square, 1.0F, 0.5014671087265015F, 0.11279995739459991F, 0.01442667469382286F,
-                 0.0010538193164393306F, 2.3159513148129918e-05F, -1.1220987516935566e-07F);
-  const Floats fitted = at_most(hn::Div(hn::Mul(size, above), below), 1);
-  return hn::CopySignToAbs(hn::IfThenElse(hn::Gt(size, splat(3.92F)), splat(1), fitted), x);
-}
+constexpr FloatOps kFloatOps;
+constexpr FloatMath<const FloatOps, Floats> kFloatMath{kFloatOps};
 
 template <class D, class V>
 HWY_INLINE bool all_within(D d, V x, double lowest, double highest) {
@@ -156,11 +98,11 @@ struct Unary {
   static HWY_INLINE V apply(D d, V x) {
     constexpr bool kIsFloat = std::is_same_v<hn::TFromD<D>, float>;
     if constexpr (kPrim == Prim::Exp && kIsFloat) {
-      return exp_float(x);
+      return kFloatMath.exp(x);
     } else if constexpr (kPrim == Prim::Tanh && kIsFloat) {
-      return tanh_float(x);
+      return kFloatMath.tanh(x);
     } else if constexpr (kPrim == Prim::Erf && kIsFloat) {
-      return erf_float(x);
+      return kFloatMath.erf(x);
     } else if constexpr (kPrim == Prim::Tanh) {
       return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(d, x));
     } else if constexpr (kPrim == Prim::Log) {
@@ -181,7 +123,7 @@ struct Unary {
     constexpr double kMostAngle = HWY_NATIVE_FMA ? 39000 : 1;
     if constexpr (kPrim == Prim::Expm1 && kIsFloat) {
       if (all_within(d, x, -INFINITY, 87)) {
-        return hn::CopySign(expm1_float(at_least(x, -20)), x);
+        return hn::CopySign(kFloatMath.expm1(FloatOps::at_least(x, -20)), x);
       }
     } else if constexpr (kPrim == Prim::Exp || kPrim == Prim::Expm1) {
       if (all_within(d, x, -100, 700)) {

@@ -1,4 +1,4 @@
-// The cheap binary prims on vectors, which maps, chains and reductions share.
+// The cheap binary prims on vectors, which maps and reductions share.
 
 #if defined(PRIMREF_FUSION_OPERATIONS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef PRIMREF_FUSION_OPERATIONS_INL

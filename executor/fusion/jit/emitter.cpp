@@ -1,0 +1,333 @@
+// The function that is emitted:
+//
+//   for each row:
+//     fetch the row's values, and reset the accumulators
+//     the body on several vectors at once, interleaved; then on single ones; then on the tail
+//     fold each reduction's accumulators into one element
+
+#include "executor/fusion/jit/emitter.hpp"
+
+#include <hwy/targets.h>
+
+#include <bit>
+#include <cstddef>
+#include <map>
+
+#include "executor/fusion/jit/instructions.hpp"
+#include "executor/fusion/jit/registers.hpp"
+
+namespace primref::fusion::jit {
+namespace {
+
+using enum VectorStep::Code;
+using Steps = std::vector<VectorStep>;
+using Xbyak::Reg64;
+using Xbyak::RegExp;
+
+constexpr int kCacheLine = 64;
+/// What folding accumulators needs.
+constexpr int kFewestTemporaries = 4;
+
+std::uint32_t bits_of(const Scalar& value, DType lanes) {
+  return is_floating(lanes) ? std::bit_cast<std::uint32_t>(static_cast<float>(value.to_double()))
+                            : static_cast<std::uint32_t>(value.to_int());
+}
+
+Steps folding(const Routine& routine, Isa isa, int copies) {
+  VectorCode code(isa);
+  for (int r = 0; r < std::ssize(routine.reductions); ++r) {
+    const auto join = [&](Slot a, Slot b) {
+      return code.arithmetic(routine.reductions[r].combine, routine.reductions[r].lanes, {a, b});
+    };
+    const auto copy = [&](int number) {
+      return code.step(Accumulator, {}, r * kMostCopies + number);
+    };
+    Slot total = copies > 1 ? join(copy(0), copy(1)) : copy(0);
+    total = copies > 2 ? join(total, join(copy(2), copy(3))) : total;
+    for (int distance = static_cast<int>(lane_count(isa)) / 2; distance > 0; distance /= 2) {
+      total = join(total, code.step(Swap, {total}, distance));
+    }
+    code.step(StoreResult, {total}, r);
+  }
+  return code.steps();
+}
+
+class Emitter final : public InstructionWriter {
+ public:
+  Emitter(const Routine& routine, Isa isa)
+      : InstructionWriter(
+            isa, 2048 + 256 * (routine.body.steps().size() + 4 * routine.reductions.size() +
+                               routine.streams.size())),
+        routine_(routine),
+        isa_(isa),
+        body_(routine.body.steps()),
+        allocation_(body_, isa) {}
+
+  /// Chooses how many copies of the body are interleaved, and which invariants get registers.
+  bool plan_registers() {
+    const int reductions = static_cast<int>(routine_.reductions.size());
+    const int invariants = static_cast<int>(
+        std::ranges::count_if(body_, [](const VectorStep& step) { return step.code <= RowValue; }));
+    const auto needed = [&](int copies) {
+      return reductions * copies +
+             std::max(allocation_.vectors * copies, reductions > 0 ? kFewestTemporaries : 0);
+    };
+    const auto fits = [&](int copies, int kept) {
+      return needed(copies) + kept <= free_vectors() && allocation_.masks * copies <= kFreeMasks;
+    };
+    copies_ =
+        fits(kMostCopies, is_wide() ? invariants / 2 : 0) ? kMostCopies : (fits(2, 0) ? 2 : 1);
+    first_temporary_ = reductions * copies_;
+    int next = needed(copies_);
+    for (Slot slot = 0; slot < std::ssize(body_) && next < free_vectors(); ++slot) {
+      if (body_[slot].code <= RowValue) {
+        kept_[slot] = next++;
+      }
+    }
+    return fits(copies_, 0);
+  }
+
+  void write() {
+    enter();
+    Xbyak::Label next_row;
+    L(next_row);
+    start_row();
+    if (copies_ > 1) {
+      write_loop(copies_);
+    }
+    write_loop(1);
+    Xbyak::Label done;
+    cmp(column_, columns_);
+    jge(done, T_NEAR);
+    write_steps(body_, allocation_, 1, true);
+    L(done);
+    const Steps finale = folding(routine_, isa_, copies_);
+    write_steps(finale, Allocation(finale, isa_), 1, false);
+    for (std::size_t i = 0; i < routine_.streams.size(); ++i) {
+      mov(rax, routine_.streams[i].row_stride);
+      add(pointers_[i], rax);
+    }
+    inc(row_);
+    cmp(row_, qword[rsp + kRowsSlot]);
+    jl(next_row, T_NEAR);
+    leave_function();
+    write_literals();
+    setProtectModeRE();
+  }
+
+ private:
+  // The stack frame is aligned for vectors, and its row values come after these.
+  static constexpr int kRowsSlot = 0;
+  static constexpr int kOldStackSlot = 8;
+
+  RegExp row_value_slot(int number) const { return rsp + kCacheLine * (1 + number); }
+  Xbyak::Address start_of(std::int32_t tile) const {
+    return qword[tiles_ + tile * sizeof(Tile) + offsetof(Tile, start)];
+  }
+  int accumulator(int number) const {
+    return number / kMostCopies * copies_ + number % kMostCopies;
+  }
+
+  Xbyak::Address literal(std::uint32_t bits) { return ptr[rip + literals_[bits]]; }
+
+  void enter() {
+    for (const Reg64& saved : callee_saved_) {
+      push(saved);
+    }
+    mov(rax, rsp);
+    sub(rsp, static_cast<std::uint32_t>(kCacheLine * (1 + routine_.row_values.size())));
+    and_(rsp, -kCacheLine);
+    mov(qword[rsp + kOldStackSlot], rax);
+    mov(qword[rsp + kRowsSlot], rdx);
+    for (std::size_t i = 0; i < routine_.streams.size(); ++i) {
+      mov(pointers_[i], start_of(routine_.streams[i].tile));
+      if (routine_.streams[i].prefetch_distance) {
+        mov(rax, *routine_.streams[i].prefetch_distance);
+        add(pointers_[i], rax);
+      }
+    }
+    mov(edx, columns_.cvt32());
+    and_(edx, static_cast<std::uint32_t>(lane_count(isa_) - 1));
+    if (is_wide()) {
+      mov(eax, -1);
+      bzhi(eax, eax, edx);
+      kmovw(Xbyak::Opmask(tail_mask()), eax);
+    } else {
+      vmovd(xmm13, edx);
+      vpbroadcastd(ymm13, xmm13);
+      vpcmpgtd(ymm13, ymm13, ptr[rip + lane_numbers_]);
+    }
+    for (const auto [slot, number] : kept_) {
+      if (body_[slot].code == Literal) {
+        vbroadcastss(vector(number), literal(body_[slot].immediate));
+      }
+    }
+    xor_(row_, row_);
+  }
+
+  void leave_function() {
+    mov(rsp, qword[rsp + kOldStackSlot]);
+    for (auto saved = callee_saved_.rbegin(); saved != callee_saved_.rend(); ++saved) {
+      pop(*saved);
+    }
+    vzeroupper();
+    ret();
+  }
+
+  void write_literals() {
+    align(32);
+    L(lane_numbers_);
+    for (std::uint32_t lane = 0; lane < 8; ++lane) {
+      dd(lane);
+    }
+    for (auto& [bits, label] : literals_) {
+      L(label);
+      dd(bits);
+    }
+  }
+
+  void start_row() {
+    for (Slot slot = 0; slot < std::ssize(body_); ++slot) {
+      if (body_[slot].code != RowValue) {
+        continue;
+      }
+      const Stream& source = routine_.row_values[body_[slot].immediate];
+      mov(rax, source.row_stride);
+      imul(rax, row_);
+      add(rax, start_of(source.tile));
+      vbroadcastss(kept_.contains(slot) ? vector(kept_[slot]) : spare(0), ptr[rax]);
+      if (!kept_.contains(slot)) {
+        vmovaps(ptr[row_value_slot(body_[slot].immediate)], spare(0));
+      }
+    }
+    for (int r = 0; r < std::ssize(routine_.reductions); ++r) {
+      const RowReduction& reduction = routine_.reductions[r];
+      for (int copy = 0; copy < copies_; ++copy) {
+        vbroadcastss(
+            vector(accumulator(r * kMostCopies + copy)),
+            literal(bits_of(identity_of(reduction.combine, reduction.lanes), reduction.lanes)));
+      }
+    }
+    xor_(column_, column_);
+  }
+
+  void write_loop(int copies) {
+    const int step = copies * static_cast<int>(lane_count(isa_));
+    Xbyak::Label again;
+    Xbyak::Label done;
+    lea(rax, ptr[columns_ - step]);
+    cmp(column_, rax);
+    jg(done, T_NEAR);
+    L(again);
+    for (std::size_t i = 0; i < routine_.streams.size(); ++i) {
+      const auto size = static_cast<int>(item_size(routine_.streams[i].dtype));
+      for (int ahead = 0; routine_.streams[i].prefetch_distance && ahead < step * size;
+           ahead += kCacheLine) {
+        prefetcht0(ptr[pointers_[i] + column_ * size + ahead]);
+      }
+    }
+    write_steps(body_, allocation_, copies, false);
+    add(column_, step);
+    cmp(column_, rax);
+    jle(again, T_NEAR);
+    L(done);
+  }
+
+  void write_steps(const Steps& steps, const Allocation& allocation, int copies, bool is_tail) {
+    for (Slot slot = 0; slot < std::ssize(steps); ++slot) {
+      for (int copy = 0; copy < copies && !steps[slot].is_invariant(); ++copy) {
+        int spares_used = 0;
+        const auto number_of = [&](Slot value) {
+          const VectorStep& source = steps[value];
+          if (source.is_invariant()) {
+            return invariant(source, &steps == &body_ ? value : kNoSlot, copy, spares_used);
+          }
+          return (source.gives_mask() && is_wide() ? 1 : first_temporary_) +
+                 allocation.number[value] * copies + copy;
+        };
+        std::array<int, 3> in = {};
+        std::ranges::transform(steps[slot].operands, in.begin(),
+                               [&](Slot value) { return value == kNoSlot ? 0 : number_of(value); });
+        write_step(steps[slot], steps[slot].has_result() ? number_of(slot) : 0, in, copy, is_tail);
+      }
+    }
+  }
+
+  /// The register that holds `source`, which may first be fetched into a spare one.
+  int invariant(const VectorStep& source, Slot slot, int copy, int& spares_used) {
+    if (source.code == Accumulator) {
+      return accumulator(source.immediate + copy);
+    }
+    if (const auto kept = kept_.find(slot); kept != kept_.end()) {
+      return kept->second;
+    }
+    const Vector fetched = spare(spares_used++);
+    vbroadcastss(fetched, source.code == Literal ? literal(source.immediate)
+                                                 : ptr[row_value_slot(source.immediate)]);
+    return fetched.getIdx();
+  }
+
+  void write_step(const VectorStep& step, int out, const std::array<int, 3>& in, int copy,
+                  bool is_tail) {
+    if (step.code == Load || step.code == Store) {
+      const DType dtype = routine_.streams[step.immediate].dtype;
+      const auto size = static_cast<int>(item_size(dtype));
+      const RegExp address =
+          pointers_[step.immediate] + column_ * size + copy * lane_count(isa_) * size;
+      return step.code == Load ? load(out, address, dtype, is_tail)
+                               : store(address, in[0], dtype, is_tail);
+    }
+    if (step.code == Accumulate) {
+      const int running = accumulator(step.immediate + copy);
+      return is_tail ? select(running, tail_mask(), in[0], running)
+                     : vmovaps(vector(running), vector(in[0]));
+    }
+    if (step.code == StoreResult) {
+      mov(rax, start_of(routine_.reductions[step.immediate].result_tile));
+      return vmovss(ptr[rax + row_ * 4], Xbyak::Xmm(in[0]));
+    }
+    compute(step, out, in);
+  }
+
+  const Routine& routine_;
+  Isa isa_;
+  const Steps& body_;
+  Allocation allocation_;
+  int copies_ = 1;
+  int first_temporary_ = 0;
+  /// The registers of the invariants that have one.
+  std::map<Slot, int> kept_;
+  std::map<std::uint32_t, Xbyak::Label> literals_;
+  Xbyak::Label lane_numbers_;
+
+  // The System V convention passes the instruction, the tiles, the rows and the columns in rdi,
+  // rsi, rdx and rcx.
+  const Reg64 row_ = rdi;
+  const Reg64 tiles_ = rsi;
+  const Reg64 column_ = rdx;
+  const Reg64 columns_ = rcx;
+  const std::array<Reg64, kMostStreams> pointers_ = {r8,  r9,  r10, r11, rbx,
+                                                     rbp, r12, r13, r14, r15};
+  const std::array<Reg64, 6> callee_saved_ = {rbx, rbp, r12, r13, r14, r15};
+};
+
+}  // namespace
+
+std::optional<Isa> available_isa() {
+  const std::int64_t targets = hwy::SupportedTargets();
+  if ((targets & HWY_AVX3) != 0) {
+    return Isa::Avx512;
+  }
+  return (targets & HWY_AVX2) != 0 ? std::optional(Isa::Avx2) : std::nullopt;
+}
+
+std::optional<MachineCode> emit(const Routine& routine, Isa isa) {
+  auto emitter = std::make_shared<Emitter>(routine, isa);
+  if (routine.streams.size() > kMostStreams || !emitter->plan_registers()) {
+    return std::nullopt;
+  }
+  emitter->write();
+  return MachineCode{emitter->getCode<TileFunction>(), emitter};
+}
+
+}  // namespace primref::fusion::jit

@@ -1,0 +1,48 @@
+// The x86 instructions for each step of vector code, in AVX2 and in AVX-512.
+#pragma once
+
+#include <xbyak/xbyak.h>
+
+#include "executor/fusion/jit/vector_code.hpp"
+
+namespace primref::fusion::jit {
+
+class InstructionWriter : public Xbyak::CodeGenerator {
+ public:
+  using Vector = Xbyak::Xmm;
+
+  InstructionWriter(Isa isa, std::size_t capacity)
+      : CodeGenerator(capacity, Xbyak::DontSetProtectRWE), isa_(isa) {}
+
+ protected:
+  bool is_wide() const { return isa_ == Isa::Avx512; }
+  int vector_bytes() const { return is_wide() ? 64 : 32; }
+  Vector vector(int number) const {
+    return is_wide() ? Vector(Xbyak::Zmm(number)) : Vector(Xbyak::Ymm(number));
+  }
+  /// The last two vectors are kept free for operands in memory. AVX2 keeps the tail's mask in the
+  /// one before them, and AVX-512 in k7.
+  int free_vectors() const { return is_wide() ? 30 : 13; }
+  static constexpr int kFreeMasks = 6;
+  Vector spare(int which) const { return vector((is_wide() ? 30 : 14) + which); }
+  int tail_mask() const { return is_wide() ? 7 : 13; }
+
+  /// An arithmetic step. Registers go by number, and a mask's is that of k1 to k6 with AVX-512.
+  void compute(const VectorStep& step, int out, const std::array<int, 3>& in);
+  void select(int out, int mask, int a, int b);
+  /// With `is_tail`, only the lanes of the tail's mask are touched.
+  void load(int out, const Xbyak::RegExp& address, DType dtype, bool is_tail);
+  void store(const Xbyak::RegExp& address, int value, DType dtype, bool is_tail);
+
+ private:
+  Vector low_half(int number) const {
+    return is_wide() ? Vector(Xbyak::Ymm(number)) : Vector(number);
+  }
+  void mul_add(const Vector& out, const Vector& a, const Vector& b, const Vector& c);
+  void swap_lanes(int out, int in, int distance);
+  void compute_mask(const VectorStep& step, int out, int first, int second);
+
+  Isa isa_;
+};
+
+}  // namespace primref::fusion::jit

@@ -1,0 +1,268 @@
+#include "executor/fusion/jit/merging.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "core/element.hpp"
+#include "executor/fusion/jit/emitter.hpp"
+
+namespace primref::fusion::jit {
+namespace {
+
+using Kind = Operation::Kind;
+using Code = VectorStep::Code;
+using Run = std::span<const Operation>;
+
+/// A register that has an element for each column, as opposed to one for the whole row.
+bool is_stream(const RegisterFacts& facts, RegisterId id) {
+  return facts.tiles[id].column_stride != 0;
+}
+
+bool can_merge(const Operation& operation, const RegisterFacts& facts, Isa isa) {
+  const auto suits = [&](RegisterId id) {
+    const std::int64_t size = item_size(facts.registers[id].dtype);
+    if (!is_stream(facts, id)) {
+      return size == 4;
+    }
+    return facts.tiles[id].column_stride == size &&
+           (size == 4 || (size < 4 && (isa == Isa::Avx512 || facts.has_whole_vectors)));
+  };
+  if (operation.kind == Kind::Other || operation.span != Span::Full ||
+      !std::ranges::all_of(operation.in, suits) || !is_stream(facts, operation.out.front()) ||
+      !suits(operation.out.front())) {
+    return false;
+  }
+  // A move must not change the form in which a float16 is held.
+  if (operation.kind == Kind::Move) {
+    return facts.registers[operation.in.front()].dtype ==
+               facts.registers[operation.out.front()].dtype ||
+           item_size(facts.registers[operation.in.front()].dtype) == 4;
+  }
+  const bool fits_spares = std::ranges::count_if(operation.in, [&](RegisterId id) {
+                             return !is_stream(facts, id);
+                           }) <= 2;
+  const bool computes = operation.kind == Kind::Arithmetic || operation.kind == Kind::ReduceRows;
+  return fits_spares &&
+         (!computes ||
+          VectorCode::supports(operation.prim, facts.registers[operation.in.back()].dtype));
+}
+
+/// Even waves hold what stays as it is, and odd waves what is merged. Each operation goes into the
+/// first wave in which its inputs are ready. Writes to buffers keep their order.
+std::vector<int> waves_of(const std::vector<Operation>& operations, const RegisterFacts& facts,
+                          Isa isa) {
+  std::map<RegisterId, int> ready;
+  int last_write = 0;
+  std::vector<int> waves;
+  for (const Operation& operation : operations) {
+    const RegisterId out = operation.out.front();
+    int wave = facts.registers[out].address ? last_write : 0;
+    for (const RegisterId id : operation.in) {
+      wave = std::max(wave, ready[id]);
+    }
+    wave += (wave % 2 == 1) == can_merge(operation, facts, isa) ? 0 : 1;
+    ready[out] = wave + (wave % 2 == 1 && operation.kind == Kind::ReduceRows ? 1 : 0);
+    last_write = facts.registers[out].address ? wave : last_write;
+    waves.push_back(wave);
+  }
+  return waves;
+}
+
+class RoutineBuilder {
+ public:
+  RoutineBuilder(Run run, const RegisterFacts& facts, Isa isa)
+      : facts_(facts), routine_{VectorCode(isa)} {
+    merged_ = {.kind = Kind::Other, .function = nullptr, .span = Span::Full};
+    std::map<RegisterId, int> readers_here;
+    for (const Operation& operation : run) {
+      for (const RegisterId id : operation.in) {
+        ++readers_here[id];
+      }
+    }
+    for (const Operation& operation : run) {
+      const RegisterId out = operation.out.front();
+      // An accumulator is read by the operation that writes it, and by the next tile's.
+      const bool escapes = facts.registers[out].address || readers_here[out] < facts.readers[out] ||
+                           std::ranges::count(operation.in, out) > 0;
+      add(operation, escapes);
+    }
+  }
+
+  std::size_t weight() const { return routine_.body.steps().size(); }
+
+  void prefetch(RegisterId id, std::int64_t distance) {
+    if (routine_.streams.size() < kMostStreams) {
+      routine_.streams.push_back({facts_.positions[id], facts_.tiles[id].row_stride,
+                                  facts_.registers[id].dtype, distance});
+      merged_.in.push_back(id);
+    }
+  }
+
+  std::optional<Operation> finish(Isa isa, std::vector<std::shared_ptr<const void>>& owners) {
+    std::optional<MachineCode> code = emit(routine_, isa);
+    if (!code) {
+      return std::nullopt;
+    }
+    owners.push_back(std::move(code->owner));
+    merged_.function = code->function;
+    merged_.kind = routine_.reductions.empty() ? Kind::MergedMaps : Kind::Other;
+    return merged_;
+  }
+
+ private:
+  void add(const Operation& operation, bool escapes) {
+    VectorCode& code = routine_.body;
+    std::vector<Slot> in;
+    std::ranges::transform(operation.in, std::back_inserter(in),
+                           [&](RegisterId id) { return value_of(id); });
+    const RegisterId out = operation.out.front();
+    const DType lanes = facts_.registers[operation.in.back()].dtype;
+    Slot result = in.front();
+    if (operation.kind == Kind::ReduceRows) {
+      const auto number = static_cast<std::int32_t>(routine_.reductions.size());
+      routine_.reductions.push_back({operation.prim, lanes, facts_.positions[out]});
+      const Slot running = code.step(Code::Accumulator, {}, number * kMostCopies);
+      code.step(Code::Accumulate, {code.arithmetic(operation.prim, lanes, {running, result})},
+                number * kMostCopies);
+      merged_.out.push_back(out);
+      return;
+    }
+    if (operation.kind == Kind::Arithmetic) {
+      result = code.arithmetic(operation.prim, lanes, in);
+    } else if (operation.kind == Kind::Convert) {
+      result = code.convert(result, lanes, facts_.registers[out].dtype);
+    } else if (operation.kind == Kind::Round) {
+      result = code.round(result, operation.narrow);
+    }
+    values_[out] = result;
+    if (escapes) {
+      code.step(Code::Store, {code.as_vector(result)}, stream_of(out));
+      merged_.out.push_back(out);
+    }
+  }
+
+  Slot value_of(RegisterId id) {
+    if (const auto found = values_.find(id); found != values_.end()) {
+      return found->second;
+    }
+    const Register& source = facts_.registers[id];
+    if (source.constant) {
+      std::uint32_t bits = 0;
+      store_scalar(reinterpret_cast<std::byte*>(&bits), source.dtype, *source.constant);
+      return routine_.body.bits(bits);
+    }
+    merged_.in.push_back(id);
+    if (is_stream(facts_, id)) {
+      return values_[id] = routine_.body.step(Code::Load, {}, stream_of(id));
+    }
+    routine_.row_values.push_back(
+        {facts_.positions[id], facts_.tiles[id].row_stride, source.dtype});
+    return values_[id] = routine_.body.step(
+               Code::RowValue, {}, static_cast<std::int32_t>(routine_.row_values.size() - 1));
+  }
+
+  std::int32_t stream_of(RegisterId id) {
+    const auto found = std::ranges::find(routine_.streams, facts_.positions[id], &Stream::tile);
+    const auto number = static_cast<std::int32_t>(found - routine_.streams.begin());
+    if (found == routine_.streams.end()) {
+      routine_.streams.push_back(
+          {facts_.positions[id], facts_.tiles[id].row_stride, facts_.registers[id].dtype});
+    }
+    return number;
+  }
+
+  const RegisterFacts& facts_;
+  Routine routine_;
+  Operation merged_;
+  std::map<RegisterId, Slot> values_;
+};
+
+class Merger {
+ public:
+  Merger(const std::vector<Operation>& operations, const RegisterFacts& facts, Isa isa,
+         std::vector<std::shared_ptr<const void>>& owners)
+      : operations_(operations), facts_(facts), isa_(isa), owners_(owners) {}
+
+  /// A run that needs too many registers is cut in two.
+  void merge(Run run, bool prefetches, std::vector<Operation>& into) {
+    RoutineBuilder builder(run, facts_, isa_);
+    if (prefetches) {
+      add_prefetches(builder, run);
+    }
+    if (std::optional<Operation> merged = builder.finish(isa_, owners_)) {
+      into.push_back(*std::move(merged));
+    } else if (run.size() == 1) {
+      into.push_back(run.front());
+    } else {
+      merge(run.first(run.size() / 2), false, into);
+      merge(run.subspan(run.size() / 2), false, into);
+    }
+  }
+
+ private:
+  /// The passes over a tile take turns at memory and at arithmetic. To overlap the two, the busiest
+  /// fetches what later passes will touch, and what earlier ones will touch in the next tile.
+  void add_prefetches(RoutineBuilder& builder, Run run) const {
+    std::vector<RegisterId> seen;
+    for (const Operation& operation : operations_) {
+      for (const std::vector<RegisterId>* ids : {&operation.in, &operation.out}) {
+        for (const RegisterId id : *ids) {
+          const Register& value = facts_.registers[id];
+          if (!value.address || value.address->node == kNoNode || value.span == Span::Rows ||
+              facts_.steps[id] == 0 || facts_.tiles[id].column_stride != item_size(value.dtype) ||
+              std::ranges::count(seen, id) > 0) {
+            continue;
+          }
+          seen.push_back(id);
+          if (&operation < run.data() || &operation >= run.data() + run.size()) {
+            builder.prefetch(id, &operation < run.data() ? facts_.steps[id] : 0);
+          }
+        }
+      }
+    }
+  }
+
+  const std::vector<Operation>& operations_;
+  const RegisterFacts& facts_;
+  Isa isa_;
+  std::vector<std::shared_ptr<const void>>& owners_;
+};
+
+}  // namespace
+
+void merge_operations(std::vector<Operation>& operations, const RegisterFacts& facts, Isa isa,
+                      std::vector<std::shared_ptr<const void>>& owners) {
+  const std::vector<int> waves = waves_of(operations, facts, isa);
+  std::vector<Operation> sorted;
+  std::vector<Run> runs;
+  sorted.reserve(operations.size());
+  for (int wave = 0; sorted.size() < operations.size(); ++wave) {
+    const std::size_t first = sorted.size();
+    for (std::size_t i = 0; i < operations.size(); ++i) {
+      if (waves[i] == wave) {
+        sorted.push_back(operations[i]);
+      }
+    }
+    runs.push_back(Run(sorted).subspan(first));
+  }
+
+  std::size_t busiest = 1;
+  const auto weight = [&](std::size_t wave) {
+    return runs[wave].empty() ? 0 : RoutineBuilder(runs[wave], facts, isa).weight();
+  };
+  for (std::size_t wave = 3; wave < runs.size(); wave += 2) {
+    busiest = weight(wave) > weight(busiest) ? wave : busiest;
+  }
+  operations.clear();
+  Merger merger(sorted, facts, isa, owners);
+  for (std::size_t wave = 0; wave < runs.size(); ++wave) {
+    if (wave % 2 == 0 || runs[wave].empty()) {
+      operations.insert(operations.end(), runs[wave].begin(), runs[wave].end());
+    } else {
+      merger.merge(runs[wave], wave == busiest, operations);
+    }
+  }
+}
+
+}  // namespace primref::fusion::jit

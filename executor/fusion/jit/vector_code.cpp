@@ -1,0 +1,236 @@
+#include "executor/fusion/jit/vector_code.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace primref::fusion::jit {
+namespace {
+
+#include "executor/fusion/vector/float_math-inl.hpp"
+
+using enum VectorStep::Code;
+
+constexpr std::uint32_t kSignBit = 0x80000000;
+
+// x86's predicates and rounding modes, with exceptions suppressed.
+constexpr int kEqual = 0;
+constexpr int kUnordered = 3;
+constexpr int kLess = 17;
+constexpr int kLessEqual = 18;
+constexpr int kToNearest = 8;
+constexpr int kDown = 9;
+constexpr int kTowardZero = 11;
+
+}  // namespace
+
+Slot VectorCode::step(VectorStep::Code code, std::initializer_list<Slot> operands,
+                      std::int32_t immediate) {
+  VectorStep added{.code = code, .immediate = immediate};
+  std::ranges::copy(operands, added.operands.begin());
+  if (added.has_result() && code != Load) {  // A store may have changed what a load gives.
+    const auto same = std::ranges::find_if(steps_, [&](const VectorStep& other) {
+      return other.code == code && other.operands == added.operands && other.immediate == immediate;
+    });
+    if (same != steps_.end()) {
+      return static_cast<Slot>(same - steps_.begin());
+    }
+  }
+  steps_.push_back(added);
+  return static_cast<Slot>(steps_.size() - 1);
+}
+
+Slot VectorCode::bits(std::uint32_t pattern) {
+  return step(Literal, {}, static_cast<std::int32_t>(pattern));
+}
+Slot VectorCode::literal(float value) { return bits(std::bit_cast<std::uint32_t>(value)); }
+Slot VectorCode::add(Slot a, Slot b) { return step(Add, {a, b}); }
+Slot VectorCode::sub(Slot a, Slot b) { return step(Sub, {a, b}); }
+Slot VectorCode::mul(Slot a, Slot b) { return step(Mul, {a, b}); }
+Slot VectorCode::div(Slot a, Slot b) { return step(Div, {a, b}); }
+Slot VectorCode::mul_add(Slot a, Slot b, Slot c) { return step(MulAdd, {a, b, c}); }
+Slot VectorCode::abs(Slot x) { return step(And, {x, bits(~kSignBit)}); }
+Slot VectorCode::with_sign_of(Slot size, Slot x) {
+  return step(Or, {size, step(And, {x, bits(kSignBit)})});
+}
+Slot VectorCode::greater(Slot a, Slot b) { return step(Compare, {b, a}, kLess); }
+Slot VectorCode::select(Slot mask, Slot a, Slot b) { return step(Select, {mask, a, b}); }
+Slot VectorCode::at_most(Slot x, float bound) { return step(Min, {literal(bound), x}); }
+Slot VectorCode::at_least(Slot x, float bound) { return step(Max, {literal(bound), x}); }
+
+Slot VectorCode::scale(Slot x, Slot n) {
+  if (isa_ == Isa::Avx512) {
+    return step(Scale, {x, n});
+  }
+  // In two steps, since 2^n itself may be out of range.
+  const auto power = [&](Slot exponent) {
+    return step(ShiftLeft, {step(IntAdd, {exponent, bits(127)})}, 23);
+  };
+  const Slot whole = step(FloatToInt, {n});
+  const Slot half = step(ShiftRightSigned, {whole}, 1);
+  const Slot halfway = mul(x, power(half));
+  return mul(halfway, power(step(IntSub, {whole, half})));
+}
+
+Slot VectorCode::as_vector(Slot value) {
+  return steps_[value].gives_mask() ? select(value, bits(1), bits(0)) : value;
+}
+
+Slot VectorCode::as_mask(Slot value) {
+  return steps_[value].gives_mask() ? value : step(IntGreater, {value, bits(0)});
+}
+
+Slot VectorCode::extremum(VectorStep::Code code, Slot a, Slot b) {
+  const Slot unless_b_is_nan = step(code, {b, a});
+  const bool is_number =
+      steps_[b].code == Literal && !std::isnan(std::bit_cast<float>(steps_[b].immediate));
+  return is_number ? unless_b_is_nan
+                   : select(step(Compare, {b, b}, kUnordered), b, unless_b_is_nan);
+}
+
+Slot VectorCode::bitwise(Prim prim, Slot a, Slot b) {
+  if (steps_[a].gives_mask() && steps_[b].gives_mask()) {
+    return step(prim == Prim::BitwiseAnd ? MaskAnd : (prim == Prim::BitwiseOr ? MaskOr : MaskXor),
+                {a, b});
+  }
+  if (steps_[a].gives_mask() && prim == Prim::BitwiseXor && steps_[b].code == Literal &&
+      steps_[b].immediate == 1) {
+    return step(MaskNot, {a});
+  }
+  return step(prim == Prim::BitwiseAnd ? And : (prim == Prim::BitwiseOr ? Or : Xor),
+              {as_vector(a), as_vector(b)});
+}
+
+bool VectorCode::supports(Prim prim, DType lanes) {
+  constexpr std::array kShared = {Prim::Neg,       Prim::Abs,       Prim::Add,     Prim::Sub,
+                                  Prim::Mul,       Prim::Maximum,   Prim::Minimum, Prim::Eq,
+                                  Prim::Lt,        Prim::Le,        Prim::Where,   Prim::BitwiseAnd,
+                                  Prim::BitwiseOr, Prim::BitwiseXor};
+  constexpr std::array kFloat = {Prim::Div,      Prim::Sqrt, Prim::Floor, Prim::Trunc, Prim::Round,
+                                 Prim::Copysign, Prim::Exp,  Prim::Tanh,  Prim::Erf};
+  return item_size(lanes) == 4 && (std::ranges::count(kShared, prim) > 0 ||
+                                   (is_floating(lanes) && std::ranges::count(kFloat, prim) > 0));
+}
+
+Slot VectorCode::arithmetic(Prim prim, DType lanes, const std::vector<Slot>& operands) {
+  if (prim == Prim::BitwiseAnd || prim == Prim::BitwiseOr || prim == Prim::BitwiseXor) {
+    return bitwise(prim, operands[0], operands[1]);
+  }
+  if (prim == Prim::Where) {
+    const Slot a = as_vector(operands[1]);
+    const Slot b = as_vector(operands[2]);
+    return select(as_mask(operands[0]), a, b);
+  }
+  const Slot a = as_vector(operands.front());
+  const Slot b = as_vector(operands.back());
+  return is_floating(lanes) ? float_arithmetic(prim, a, b) : int_arithmetic(prim, a, b);
+}
+
+Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
+  const FloatMath<VectorCode, Slot> math{*this};
+  switch (prim) {
+    case Prim::Neg:
+      return step(Xor, {a, bits(kSignBit)});
+    case Prim::Abs:
+      return abs(a);
+    case Prim::Add:
+      return add(a, b);
+    case Prim::Sub:
+      return sub(a, b);
+    case Prim::Mul:
+      return mul(a, b);
+    case Prim::Div:
+      return div(a, b);
+    case Prim::Sqrt:
+      return step(Sqrt, {a});
+    case Prim::Floor:
+      return step(Round, {a}, kDown);
+    case Prim::Trunc:
+      return step(Round, {a}, kTowardZero);
+    case Prim::Round:
+      return step(Round, {a}, kToNearest);
+    case Prim::Copysign:
+      return with_sign_of(abs(a), b);
+    case Prim::Maximum:
+      return extremum(Max, a, b);
+    case Prim::Minimum:
+      return extremum(Min, a, b);
+    case Prim::Exp:
+      return math.exp(a);
+    case Prim::Tanh:
+      return math.tanh(a);
+    case Prim::Erf:
+      return math.erf(a);
+    default:
+      return step(Compare, {a, b},
+                  prim == Prim::Eq ? kEqual : (prim == Prim::Lt ? kLess : kLessEqual));
+  }
+}
+
+Slot VectorCode::int_arithmetic(Prim prim, Slot a, Slot b) {
+  switch (prim) {
+    case Prim::Neg:
+      return step(IntSub, {bits(0), a});
+    case Prim::Abs:
+      return step(IntAbs, {a});
+    case Prim::Add:
+      return step(IntAdd, {a, b});
+    case Prim::Sub:
+      return step(IntSub, {a, b});
+    case Prim::Mul:
+      return step(IntMul, {a, b});
+    case Prim::Maximum:
+      return step(IntMax, {a, b});
+    case Prim::Minimum:
+      return step(IntMin, {a, b});
+    case Prim::Eq:
+      return step(IntEqual, {a, b});
+    case Prim::Lt:
+      return step(IntGreater, {b, a});
+    default:
+      return step(MaskNot, {step(IntGreater, {a, b})});
+  }
+}
+
+/// To nearest even in the high half. The low half is left over.
+Slot VectorCode::rounded_to_bfloat16(Slot value) {
+  const Slot is_odd = step(And, {step(ShiftRight, {value}, 16), bits(1)});
+  const Slot rounded = step(IntAdd, {step(IntAdd, {value, bits(0x7FFF)}), is_odd});
+  return select(step(Compare, {value, value}, kUnordered), bits(0x7FC00000), rounded);
+}
+
+Slot VectorCode::convert(Slot value, DType from, DType to) {
+  value = as_vector(value);
+  const auto sign_extended = [&](int unused) {
+    return step(ShiftRightSigned, {step(ShiftLeft, {value}, unused)}, unused);
+  };
+  switch (item_size(from) < 4 ? from : to) {
+    case DType::Float32:
+      return step(IntToFloat, {value});
+    case DType::Int32:
+      return step(FloatToInt,
+                  {value});  // It gives the lowest value out of range, as the prim does.
+    case DType::Float16:
+      return step(to == DType::Float16 ? FloatToHalf : HalfToFloat, {value});
+    case DType::BFloat16:
+      return to == DType::BFloat16 ? step(ShiftRight, {rounded_to_bfloat16(value)}, 16)
+                                   : step(ShiftLeft, {value}, 16);
+    case DType::Bool:
+      return to == DType::Bool ? value : as_mask(value);
+    default:
+      if (to != DType::Int32) {
+        return step(And, {value, bits(to == DType::Int16 ? 0xFFFF : 0xFF)});
+      }
+      return from == DType::UInt8 ? value : sign_extended(from == DType::Int8 ? 24 : 16);
+  }
+}
+
+Slot VectorCode::round(Slot value, DType narrow) {
+  if (narrow == DType::BFloat16) {
+    return step(And, {rounded_to_bfloat16(value), bits(0xFFFF0000)});
+  }
+  const DType lanes = is_floating(narrow) ? DType::Float32 : DType::Int32;
+  return convert(convert(value, lanes, narrow), narrow, lanes);
+}
+
+}  // namespace primref::fusion::jit

@@ -1,0 +1,131 @@
+// Straight-line code on vectors of 32-bit lanes, about one machine instruction to a step.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "primref/core/dtype.hpp"
+#include "prims/prim.hpp"
+
+namespace primref::fusion::jit {
+
+enum class Isa : std::uint8_t { Avx2, Avx512 };
+
+/// The position of the step that computes a value.
+using Slot = std::int32_t;
+inline constexpr Slot kNoSlot = -1;
+
+struct VectorStep {
+  enum class Code : std::uint8_t {
+    // These have no instruction in the loop. `immediate` is the bits, or a position in a list.
+    Literal,
+    RowValue,
+    Accumulator,
+    // `immediate` is a stream, an accumulator, or the accumulator whose result it is.
+    Load,
+    Store,
+    Accumulate,
+    StoreResult,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Sqrt,
+    MulAdd,
+    /// The second operand if they are equal or either is NaN.
+    Min,
+    Max,
+    /// `immediate` is x86's rounding mode.
+    Round,
+    Scale,
+    And,
+    Or,
+    Xor,
+    IntAdd,
+    IntSub,
+    IntMul,
+    IntMin,
+    IntMax,
+    IntAbs,
+    /// By `immediate` bits.
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+    IntToFloat,
+    FloatToInt,
+    /// A float16 value is packed into the low half of its vector.
+    HalfToFloat,
+    FloatToHalf,
+    /// Lane `i` gets lane `i ^ immediate`.
+    Swap,
+    /// The second operand where the mask holds, and else the third.
+    Select,
+    // These give masks. `immediate` is x86's predicate.
+    Compare,
+    IntEqual,
+    IntGreater,
+    MaskAnd,
+    MaskOr,
+    MaskXor,
+    MaskNot,
+  };
+
+  Code code;
+  std::array<Slot, 3> operands = {kNoSlot, kNoSlot, kNoSlot};
+  std::int32_t immediate = 0;
+
+  bool is_invariant() const { return code <= Code::Accumulator; }
+  bool has_result() const {
+    return code != Code::Store && code != Code::Accumulate && code != Code::StoreResult;
+  }
+  bool gives_mask() const { return code >= Code::Compare; }
+};
+
+/// Builds steps. A bool is a mask until something needs its 0 or 1.
+class VectorCode {
+ public:
+  explicit VectorCode(Isa isa) : isa_(isa) {}
+
+  const std::vector<VectorStep>& steps() const { return steps_; }
+
+  Slot step(VectorStep::Code code, std::initializer_list<Slot> operands = {},
+            std::int32_t immediate = 0);
+  Slot bits(std::uint32_t pattern);
+  Slot as_vector(Slot value);
+
+  /// Whether `arithmetic` can do `prim` on float32 or int32 lanes.
+  static bool supports(Prim prim, DType lanes);
+  Slot arithmetic(Prim prim, DType lanes, const std::vector<Slot>& operands);
+  /// Between 32-bit lanes and a narrower dtype, which is held as its bits, or between such lanes.
+  Slot convert(Slot value, DType from, DType to);
+  Slot round(Slot value, DType narrow);
+
+  // What `FloatMath` is written on.
+  Slot literal(float value);
+  Slot add(Slot a, Slot b);
+  Slot sub(Slot a, Slot b);
+  Slot mul(Slot a, Slot b);
+  Slot div(Slot a, Slot b);
+  Slot mul_add(Slot a, Slot b, Slot c);
+  Slot abs(Slot x);
+  Slot with_sign_of(Slot size, Slot x);
+  Slot greater(Slot a, Slot b);
+  Slot select(Slot mask, Slot a, Slot b);
+  Slot scale(Slot x, Slot n);
+  Slot at_most(Slot x, float bound);
+  Slot at_least(Slot x, float bound);
+
+ private:
+  Slot as_mask(Slot value);
+  Slot extremum(VectorStep::Code code, Slot a, Slot b);
+  Slot bitwise(Prim prim, Slot a, Slot b);
+  Slot float_arithmetic(Prim prim, Slot a, Slot b);
+  Slot int_arithmetic(Prim prim, Slot a, Slot b);
+  Slot rounded_to_bfloat16(Slot value);
+
+  Isa isa_;
+  std::vector<VectorStep> steps_;
+};
+
+}  // namespace primref::fusion::jit
