@@ -12,8 +12,10 @@ std::vector<Command> all_commands();
 Command check_command();
 Command decompose_command();
 Command docs_command();
+Command inspect_command();
 Command ops_command();
 Command prims_command();
+Command run_command();
 Command shapes_command();
 
 }  // namespace primref::cli

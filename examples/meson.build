@@ -1,0 +1,1 @@
+generate_example = executable('generate', 'generate.cpp', dependencies: primref_dep)

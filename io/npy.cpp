@@ -43,8 +43,8 @@ Header parse_header(std::string_view text) {
       check(scanner.peek() != '[', "arrays of records are not supported");
       header.descr = scanner.quoted();
     } else if (key == "fortran_order") {
-      header.fortran_order = !scanner.accept("False");
-      scanner.expect(header.fortran_order ? "True" : "");
+      header.fortran_order = scanner.accept("True");
+      check(header.fortran_order || scanner.accept("False"), "the header's order is damaged");
     } else {
       check(key == "shape", "the header has an unknown key '{}'", key);
       header.sizes = parse_sizes(scanner);

@@ -14,6 +14,7 @@ test_support = static_library(
 # Each folder adds `name: files(...)`, which becomes one GoogleTest program.
 suites = {}
 subdir('core')
+subdir('io')
 subdir('prims')
 subdir('executor')
 subdir('refs')

@@ -1,0 +1,1 @@
+suites += {'io': files('formula_test.cpp', 'tensor_files_test.cpp')}
