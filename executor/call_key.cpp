@@ -62,12 +62,24 @@ void CallKey::add(const Value& value) {
   }
 }
 
+/// The position in `anchors` that `storage` has, or will have next.
+std::size_t CallKey::anchor_of(const Storage* storage) {
+  constexpr std::size_t kMostToScan = 16;
+  const std::size_t scanned = std::min(anchors.size(), kMostToScan);
+  for (std::size_t i = 0; i < scanned; ++i) {
+    if (anchors[i]->storage().get() == storage) {
+      return i;
+    }
+  }
+  return scanned < kMostToScan ? scanned
+                               : anchor_index_.try_emplace(storage, anchors.size()).first->second;
+}
+
 void CallKey::add(const Tensor& tensor) {
   const Storage* storage = tensor.storage().get();
   check(storage->has_data(), "{} has no data: it is abstract, or was traced in another call",
         tensor);
-  const auto anchor = std::ranges::find_if(
-      anchors, [&](const Tensor* other) { return other->storage().get() == storage; });
+  const auto anchor = anchors.begin() + anchor_of(storage);
   words.push_back(anchor - anchors.begin());
   if (anchor == anchors.end()) {
     anchors.push_back(&tensor);

@@ -3,7 +3,7 @@
 namespace primref {
 namespace {
 
-std::string_view as_text(const std::vector<std::int64_t>& words) {
+std::string_view as_text(std::span<const std::int64_t> words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(std::int64_t)};
 }
 
@@ -25,7 +25,7 @@ void PlanCache::insert(const CallKey& key, std::shared_ptr<const CompiledCall> c
     found->second->call = std::move(call);
     return;
   }
-  entries_.push_front({key.words, std::move(call)});
+  entries_.push_front({{key.words.begin(), key.words.end()}, std::move(call)});
   index_.emplace(as_text(entries_.front().words), entries_.begin());
   if (entries_.size() > capacity_) {
     index_.erase(as_text(entries_.back().words));
