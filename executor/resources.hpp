@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 #include "primref/core/storage.hpp"
 
@@ -11,15 +12,22 @@ namespace primref {
 
 class Generator {
  public:
+  using Key = std::array<std::uint64_t, 2>;
+
+  Generator() = default;
+  /// See `RuntimeOptions::seed_source`.
+  explicit Generator(std::function<std::uint64_t()> source) : source_(std::move(source)) {}
+
   void reseed(std::uint64_t seed) {
     seed_ = seed;
     next_stream_ = 0;
   }
 
   /// The value of one `prims::random_key`.
-  std::array<std::uint64_t, 2> next_key() { return {seed_, next_stream_++}; }
+  Key next_key() { return source_ ? Key{source_(), 0} : Key{seed_, next_stream_++}; }
 
  private:
+  std::function<std::uint64_t()> source_;
   std::atomic<std::uint64_t> seed_ = 0;
   std::atomic<std::uint64_t> next_stream_ = 0;
 };

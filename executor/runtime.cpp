@@ -83,7 +83,7 @@ struct Runtime::State {
   const Registry& registry = registered_ops();
   std::unique_ptr<Backend> backend;
   PlanCache plans;
-  Resources resources{.allocator = options.allocator};
+  Resources resources{.generator = Generator(options.seed_source), .allocator = options.allocator};
 };
 
 /// One call of an op or a function: from the cache if possible, and else by tracing it.

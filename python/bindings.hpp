@@ -13,5 +13,6 @@ void set_python_error();
 void bind_array(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_torch_bridge(nb::module_& module);
+void bind_torch_graph(nb::module_& module);
 
 }  // namespace primref::python

@@ -35,11 +35,16 @@ nanobind = declare_dependency(
 
 binding_sources = files(
   'array.cpp',
+  'crossing.cpp',
   'dlpack.cpp',
   'module.cpp',
   'nesting.cpp',
   'plain_values.cpp',
   'program.cpp',
   'torch_bridge.cpp',
+  'torch_graph.cpp',
+  'torch_objects.cpp',
+  'torch_seeds.cpp',
 )
 subdir('primref')
+subdir('primref.dist-info')

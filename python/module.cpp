@@ -63,4 +63,5 @@ NB_MODULE(_primref, module) {
   bind_array(module);
   bind_program(module);
   bind_torch_bridge(module);
+  bind_torch_graph(module);
 }

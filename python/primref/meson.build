@@ -10,6 +10,7 @@ python_module = python.extension_module(
 python_sources = files(
   '__init__.py',
   '_primref.pyi',
+  'dynamo.py',
   'py.typed',
   'torch.py',
 )

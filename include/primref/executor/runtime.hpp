@@ -24,6 +24,8 @@ struct RuntimeOptions {
   std::size_t plan_cache_size = 1024;
   /// Gives the memory of results.
   Allocator allocator = allocate;
+  /// If set, each random op takes its seed from this when it runs, and `Runtime::seed` is ignored.
+  std::function<std::uint64_t()> seed_source;
 };
 
 class PlanCache;
