@@ -30,7 +30,9 @@ class Function(torch.nn.Module):  # type: ignore[misc]
         return self.function(*inputs)
 
 
-def kernel(name: str, group: str, function: Callable[..., Any], inputs: Callable[[], Inputs]) -> Workload:
+def kernel(
+    name: str, group: str, function: Callable[..., Any], inputs: Callable[[], Inputs]
+) -> Workload:
     return Workload(name, group, lambda: (Function(function), inputs()))
 
 
@@ -103,9 +105,21 @@ BF16, F16, F64 = torch.bfloat16, torch.float16, torch.float64
 
 WORKLOADS = [
     kernel("transpose_3d", "op", lambda x: x.permute(2, 0, 1).contiguous(), normal((70, 130, 210))),
-    kernel("channels_first", "op", lambda x: x.permute(0, 3, 1, 2).contiguous(), normal((4, 57, 57, 96))),
-    kernel("cat_columns", "op", lambda a, b: torch.cat((a, b), 1), normal((1500, 333), (1500, 700))),
-    kernel("embedding", "op", lambda table, ids: F.embedding(ids, table), indexed((5000, 384), 4000, 5000)),
+    kernel(
+        "channels_first",
+        "op",
+        lambda x: x.permute(0, 3, 1, 2).contiguous(),
+        normal((4, 57, 57, 96)),
+    ),
+    kernel(
+        "cat_columns", "op", lambda a, b: torch.cat((a, b), 1), normal((1500, 333), (1500, 700))
+    ),
+    kernel(
+        "embedding",
+        "op",
+        lambda table, ids: F.embedding(ids, table),
+        indexed((5000, 384), 4000, 5000),
+    ),
     kernel("remainder", "op", torch.remainder, normal((900, 1100), (900, 1))),
     kernel("exp_f64", "op", torch.exp, normal((700, 700), dtype=F64)),
     kernel("sigmoid_bf16", "op", torch.sigmoid, normal((1500, 1001), dtype=BF16)),
@@ -119,25 +133,62 @@ WORKLOADS = [
     kernel("cumsum", "op", lambda x: x.cumsum(-1), normal((1000, 1500))),
     kernel("max_pool", "op", lambda x: F.max_pool2d(x, 2), normal((8, 32, 90, 90))),
     kernel("batched_matmul", "op", torch.bmm, normal((24, 150, 64), (24, 64, 150))),
-    kernel("layer_norm_f16", "fused", layer_norm, normal((1500, 1280), (1280,), (1280,), dtype=F16)),
+    kernel(
+        "layer_norm_f16", "fused", layer_norm, normal((1500, 1280), (1280,), (1280,), dtype=F16)
+    ),
     kernel("geglu", "fused", geglu, normal((600, 5120))),
     kernel("gru_cell", "fused", gru_cell, normal((300, 2100), (300, 2100), (300, 700))),
     kernel("momentum_step", "fused", momentum_step, normal(*[(900_001,)] * 3)),
     kernel("causal_softmax", "fused", causal_softmax, normal((16, 333, 333))),
     kernel("kl_divergence", "fused", kl_divergence, normal((300, 5000), (300, 5000))),
     kernel("cosine", "fused", F.cosine_similarity, normal((3000, 384), (3000, 384))),
-    kernel("interleaved_rotary", "fused", interleaved_rotary, normal((24, 400, 128), (400, 64), (400, 64))),
+    kernel(
+        "interleaved_rotary",
+        "fused",
+        interleaved_rotary,
+        normal((24, 400, 128), (400, 64), (400, 64)),
+    ),
     kernel("standardise", "fused", standardise, normal((4000, 300))),
     kernel("group_norm_silu", "fused", group_norm_silu, normal((2, 128, 64, 64), (128,), (128,))),
-    kernel("logistic_loss", "fused", F.binary_cross_entropy_with_logits, normal((1000, 1000), (1000, 1000))),
-    kernel("mish_bf16", "fused", lambda x, b: F.mish(x + b), normal((700, 1500), (1500,), dtype=BF16)),
+    kernel(
+        "logistic_loss",
+        "fused",
+        F.binary_cross_entropy_with_logits,
+        normal((1000, 1000), (1000, 1000)),
+    ),
+    kernel(
+        "mish_bf16", "fused", lambda x, b: F.mish(x + b), normal((700, 1500), (1500,), dtype=BF16)
+    ),
     kernel("small_layer_norm", "small", layer_norm, normal((3, 200), (200,), (200,))),
     kernel("small_gru_cell", "small", gru_cell, normal((1, 150), (1, 150), (1, 50))),
     kernel("small_kl_divergence", "small", kl_divergence, normal((8, 20), (8, 20))),
-    kernel("small_linear", "small", lambda x, w, b: F.linear(x, w, b).relu(), normal((4, 32), (16, 32), (16,))),
+    kernel(
+        "small_linear",
+        "small",
+        lambda x, w, b: F.linear(x, w, b).relu(),
+        normal((4, 32), (16, 32), (16,)),
+    ),
     model("distilbert", "distilbert", tokens(2, 77), n_layers=3),
-    model("qwen2", "qwen2", tokens(1, 100), hidden_size=512, intermediate_size=1408, num_hidden_layers=4, num_attention_heads=8, num_key_value_heads=2, vocab_size=4096),
-    model("vit", "vit", normal((1, 3, 224, 224)), hidden_size=384, intermediate_size=1536, num_hidden_layers=6, num_attention_heads=6),
+    model(
+        "qwen2",
+        "qwen2",
+        tokens(1, 100),
+        hidden_size=512,
+        intermediate_size=1408,
+        num_hidden_layers=4,
+        num_attention_heads=8,
+        num_key_value_heads=2,
+        vocab_size=4096,
+    ),
+    model(
+        "vit",
+        "vit",
+        normal((1, 3, 224, 224)),
+        hidden_size=384,
+        intermediate_size=1536,
+        num_hidden_layers=6,
+        num_attention_heads=6,
+    ),
     model("convnext", "convnext", normal((1, 3, 160, 160)), depths=[2, 2, 3, 2]),
     model("regnet", "regnet", normal((1, 3, 160, 160)), depths=[1, 2, 4, 1]),
 ]

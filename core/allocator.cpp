@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -64,6 +66,20 @@ std::size_t size_class(std::size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+void* fresh_block(std::size_t bytes) {
+  void* block = std::malloc(bytes);  // Aligning by hand is several times faster than aligned_alloc.
+#ifdef MADV_HUGEPAGE
+  // Huge pages take far fewer faults to touch, and far fewer TLB entries to stride through.
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (block != nullptr && bytes >= 2 * kHugePage) {
+    const std::size_t lead = -std::bit_cast<std::uintptr_t>(block) % kHugePage;
+    madvise(static_cast<std::byte*>(block) + lead, (bytes - lead) / kHugePage * kHugePage,
+            MADV_HUGEPAGE);
+  }
+#endif
+  return block;
+}
+
 /// Puts a `shared_ptr`'s counts at the start of the block that it owns, which saves an allocation.
 template <class T>
 struct InBlock {
@@ -100,7 +116,7 @@ Memory allocate(std::int64_t bytes) {
   size = kept ? size_class(size) : size;
   void* block = kept ? cache().take(size) : nullptr;
   if (block == nullptr) {
-    block = std::malloc(size);  // Aligning by hand is several times faster than aligned_alloc.
+    block = fresh_block(size);
   }
   check(block != nullptr, "out of memory: cannot allocate {} bytes", bytes);
   const std::size_t padding = -std::bit_cast<std::uintptr_t>(block) % kAlignment;

@@ -101,7 +101,7 @@ void Assembler::merge_into_machine_code(const std::vector<Tile>& tiles,
   if (!isa || tiling_.cycles < kCyclesWorthMachineCode) {
     return;
   }
-  const std::int64_t lanes = jit::lane_count(jit::Isa::Avx2);
+  const std::int64_t lanes = jit::Target{jit::Isa::Avx2, 4}.lanes();
   jit::RegisterFacts facts{
       registers_,
       tiles,

@@ -320,7 +320,11 @@ class Fuser {
   }
 
   void add_copy(NodeId root, const Access& target, const Access& source) {
-    Loop& added = add_loop(root, target.sizes);
+    // Parts of one shape share a loop, since they are often made from the same values.
+    const bool joins = !groups_.empty() && groups_.back().root == root &&
+                       loop(newest()).sizes == without_ones(target.sizes, target.sizes) &&
+                       loop(newest()).stores.size() < kMostStores / 2;
+    Loop& added = joins ? loop(newest()) : add_loop(root, target.sizes);
     added.stores.push_back(
         {moved_to(address_of(target), root, target.dtype), request(newest(), address_of(source))});
   }
@@ -337,11 +341,42 @@ class Fuser {
 
   void add_check(NodeId id) {
     const Access& condition = graph_[id].operands.front();
-    Loop& added = add_loop(id, condition.sizes);
-    added.check = {id,
-                   request(newest(), address_of(condition)),
-                   request(newest(), address_of(graph_[id].operands.back())),
-                   {{contiguous_strides(added.sizes)}}};
+    const Access& witness = graph_[id].operands.back();
+    std::optional<std::vector<Affine>> places = places_in_newest_loop(condition, witness);
+    if (places) {
+      loop(newest()).nodes.push_back(id);
+    } else {
+      const Ints order = contiguous_strides(add_loop(id, condition.sizes).sizes);
+      places = {{address_of(condition).strides}, {address_of(witness).strides}, {order}};
+    }
+    const auto read = [&](const Access& access, Affine place) {
+      place.offset += access.offset;
+      return request(newest(), {std::move(place), access.node, access.dtype});
+    };
+    loop(newest()).check = {
+        id, read(condition, (*places)[0]), read(witness, (*places)[1]), {(*places)[2]}};
+  }
+
+  /// A loop that reads the indices which an assertion checks can check them too, as long as it
+  /// updates nothing. This gives where the condition, the witness and their position are in it.
+  std::optional<std::vector<Affine>> places_in_newest_loop(const Access& condition,
+                                                           const Access& witness) {
+    if (groups_.empty() || !groups_.back().loop || loop(newest()).check ||
+        !graph_[groups_.back().root].is_computed() || overwriter_[condition.node] != kNoNode ||
+        overwriter_[witness.node] != kNoNode || !is_non_overlapping_and_dense(witness.layout())) {
+      return std::nullopt;
+    }
+    for (const Load& load : facts_[witness.node].loads) {
+      Address read = load.group == newest() ? address(load) : Address{};
+      read.offset -= witness.offset;
+      if (read.node == witness.node && read.dtype == witness.dtype &&
+          covers(loop(newest()), read, witness.numel())) {
+        return DenseSpace(witness.sizes, witness.strides,
+                          {condition.strides, witness.strides, contiguous_strides(witness.sizes)})
+            .through(loop(newest()).sizes, read);
+      }
+    }
+    return std::nullopt;
   }
 
   void need_in_memory(NodeId id, GroupId user) {

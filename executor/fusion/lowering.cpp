@@ -228,14 +228,21 @@ class Lowering {
                                           .narrow = dtype});
   }
 
+  std::vector<std::size_t> indirect_axes(const Address& address) const {
+    std::vector<std::size_t> found;
+    for (std::size_t axis = 0; axis < loop_.axes.size(); ++axis) {
+      if (loop_.axes[axis].role == Role::Indirect && address.strides[axis] != 0) {
+        found.push_back(axis);
+      }
+    }
+    return found;
+  }
+
   /// The sum of each index times its stride and `unit`, if the address has any.
   std::optional<RegisterId> indirect_offset(const Address& address, std::int64_t unit,
                                             const Site& user) {
     std::optional<RegisterId> total;
-    for (std::size_t axis = 0; axis < loop_.axes.size(); ++axis) {
-      if (loop_.axes[axis].role != Role::Indirect || address.strides[axis] == 0) {
-        continue;
-      }
+    for (const std::size_t axis : indirect_axes(address)) {
       const ExprId index = loop_.axes[axis].index;
       const Site site = site_of(facts_of(index), user.stage);
       const auto with = [&](Prim prim, RegisterId a, std::int64_t b) {
@@ -261,9 +268,22 @@ class Lowering {
     const RegisterId memory =
         code_.add({.dtype = address.dtype, .span = site.span, .address = address});
     const std::int64_t size = item_size(address.dtype);
-    if (const auto offset = indirect_offset(address, size, site)) {
-      return code_.emit(site.section, address.dtype,
-                        {Does::Other, gather_function(size), site.span, {memory, *offset}});
+    const auto gather = [&](RegisterId index, std::int64_t last, std::int64_t stride) {
+      const RegisterId bound = code_.constant(DType::Int64, last);
+      const RegisterId scale = code_.constant(DType::Int64, stride);
+      return code_.emit(
+          site.section, address.dtype,
+          {Does::Other, gather_function(size), site.span, {memory, index, bound, scale}});
+    };
+    const std::vector<std::size_t> indirect = indirect_axes(address);
+    if (indirect.size() == 1) {
+      const std::size_t axis = indirect.front();
+      return gather(operand(loop_.axes[axis].index, site), loop_.sizes[axis] - 1,
+                    address.strides[axis] * size);
+    }
+    if (!indirect.empty()) {
+      return gather(indirect_offset(address, size, site).value(),
+                    integer_limits(DType::Int64).highest, 1);
     }
     return code_.is_dense(address, site.span) ? memory : moved(site, address.dtype, memory);
   }

@@ -97,7 +97,7 @@ Scalar identity_of(Prim combine, DType lanes);
 TileFunction move_function(std::int64_t size);
 /// Each element of a row to a row of copies.
 TileFunction spread_function(std::int64_t size);
-/// Like a move, with the byte offsets in `in[1]` added to the source.
+/// Like a move, with `clamp(in[1], 0, in[2]) * in[3]` bytes added to the source.
 TileFunction gather_function(std::int64_t size);
 /// The numbers that the start and strides of `in[0]` stand for.
 TileFunction position_function(DType lanes);

@@ -20,13 +20,15 @@ constexpr std::int64_t kWholeRowBytes = 65536;
 constexpr std::int64_t kBlockRows = 32;
 
 // Estimates in cycles.
-constexpr double kPerInstruction = 16;
+constexpr double kPerInstruction = 30;
 constexpr double kPerRow = 3;
 constexpr double kPerRowReduction = 12;
 constexpr double kPerTransposedElement = 0.3;
 constexpr double kPerStridedElement = 1;
 constexpr double kPerCacheLine = 2;
 constexpr double kPerScatteredRun = 8;
+/// A line that is written is fetched first, and later written back.
+constexpr double kStoreWeight = 2;
 
 /// The memory that a loop writes, and then what it reads.
 std::vector<const Address*> streams_of(const Loop& loop) {
@@ -81,7 +83,8 @@ void release_unused_rows(Loop& loop) {
     return !loop.varies(store.address, Role::Reduced);
   };
   if (std::ranges::count(loop.exprs, Expr::Kind::Reduce, &Expr::kind) == 0 &&
-      std::ranges::none_of(loop.stores, needs_rows)) {
+      std::ranges::none_of(loop.stores, needs_rows) &&
+      (!loop.check || loop.varies(loop.check->position, Role::Reduced))) {
     for (Axis& axis : loop.axes) {
       axis.role = axis.role == Role::Reduced ? Role::Kept : axis.role;
     }
@@ -197,7 +200,10 @@ class Chooser {
     if (columns == 1) {
       return lines + rows * kPerStridedElement;
     }
-    if (down == 1 && rows > 1) {
+    if (across == 2 || across == 3) {
+      return lines + rows * (columns * kPerTransposedElement + kPerScatteredRun);
+    }
+    if (down == 1 && std::min(rows, columns) * 4 >= kVectorBytes) {
       return lines + rows * columns * kPerTransposedElement +
              (across == tiling.rows ? 1 : columns) * kPerScatteredRun;
     }
@@ -215,8 +221,8 @@ class Chooser {
     if (role(tiling.column_axis) == Role::Reduced) {
       cycles += static_cast<double>(reductions_) * rows * kPerRowReduction;
     }
-    for (const Address* stream : streams_) {
-      cycles += memory_cycles(*stream, tiling);
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      cycles += memory_cycles(*streams_[i], tiling) * (i < loop_.stores.size() ? kStoreWeight : 1);
     }
     const std::int64_t row_in_tile =
         (role(tiling.row_axis) == Role::Reduced ? tiling.rows : 1) *
@@ -233,9 +239,8 @@ class Chooser {
       if (role(axis) == wanted && loop_.sizes[axis] > tiling.step(axis)) {
         axes.push_back(axis);
         for (std::size_t i = 0; i < streams_.size(); ++i) {
-          const double weight = i < loop_.stores.size() ? 4 : 1;
-          distance[axis] +=
-              weight * static_cast<double>(streams_[i]->strides[axis] * tiling.step(axis));
+          const double weight = i < loop_.stores.size() ? kStoreWeight : 1;
+          distance[axis] += weight * std::log1p(streams_[i]->strides[axis] * tiling.step(axis));
         }
       }
     }

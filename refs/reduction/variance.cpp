@@ -8,34 +8,32 @@
 namespace primref::refs {
 namespace {
 
-/// A power of two near the largest magnitude along `dims`. Dividing by it is exact, and keeps sums
-/// and squares from overflow and underflow without a wider dtype.
-Tensor unit_of(const Tensors& parts, const Ints& dims) {
-  Tensor magnitude = prims::abs(parts[0]);
-  if (parts.size() > 1) {
-    magnitude = prims::maximum(magnitude, prims::abs(parts[1]));
-  }
-  if (known(magnitude.numel() == 0)) {
-    return 1;
-  }
+/// A power of two near the mean magnitude along `dims`. Dividing by it is exact, and keeps squares
+/// from overflow and underflow without a wider dtype. `shares` are the values over their count.
+Tensor unit_of(const Tensors& shares, const Ints& dims) {
+  const Tensor magnitude =
+      shares.size() > 1 ? prims::abs(shares[0]) + prims::abs(shares[1]) : prims::abs(shares[0]);
   const double smallest = float_limits(magnitude.dtype()).smallest_normal;
-  const Tensor peak =
-      aten::minimum(aten::maximum(prims::amax(magnitude, dims), smallest), 1 / smallest);
-  return aten::pow(2, aten::floor(aten::log2(peak)));
+  const Tensor typical =
+      aten::minimum(aten::maximum(prims::sum(magnitude, dims), smallest), 1 / smallest);
+  return aten::pow(2, aten::floor(aten::log2(typical)));
 }
 
 struct Moments {
   Tensor mean;
+  /// In units of `unit` squared.
   Tensor squared_deviations;
 };
 
 /// The corrected two-pass algorithm: the deviations' own mean is the rounding error of the first.
-Moments moments(const Tensor& x, const Ints& dims, Dim count) {
-  const Tensor estimate = prims::sum(x, dims) / count;
-  const Tensor deviation = x - estimate;
+Moments moments(const Tensor& x, const Tensor& share, const Tensor& unit, const Ints& dims,
+                Dim count) {
+  const Tensor estimate = prims::sum(share, dims);
+  const Tensor per_unit = 1 / unit;
+  const Tensor deviation = x * per_unit - estimate * per_unit;
   const Tensor drift = prims::sum(deviation, dims);
   const Tensor error = drift / count;
-  return {aten::where(error == error, estimate + error, estimate),
+  return {aten::where(aten::isnan(error) & (Tensor(count) > 0), estimate, estimate + error * unit),
           aten::maximum(prims::sum(deviation * deviation, dims) - drift * error, 0)};
 }
 
@@ -54,14 +52,16 @@ tuple<Tensor, Tensor> spread_and_mean(Spread spread, const Tensor& self, const o
   const Dim count = reduced_count(self, dims);
   const Tensors parts =
       is_complex(self.dtype()) ? Tensors{aten::real(self), aten::imag(self)} : Tensors{widen(self)};
-  const Tensor unit = unit_of(parts, dims);
-  const Tensor per_unit = 1.0 / convert(unit, parts[0].dtype());
+  Tensors shares;
+  for (const Tensor& part : parts) {
+    shares.push_back(part * (1 / convert(count, part.dtype())));  // Their sum cannot overflow.
+  }
+  const Tensor unit = unit_of(shares, dims);
 
-  auto [mean, squares] = moments(parts[0] * per_unit, dims, count);
-  mean = mean * unit;
+  auto [mean, squares] = moments(parts[0], shares[0], unit, dims, count);
   if (parts.size() > 1) {
-    const Moments imaginary = moments(parts[1] * per_unit, dims, count);
-    mean = aten::complex(mean, imaginary.mean * unit);
+    const Moments imaginary = moments(parts[1], shares[1], unit, dims, count);
+    mean = aten::complex(mean, imaginary.mean);
     squares = squares + imaginary.squared_deviations;
   }
   const Tensor variance = squares / degrees_of_freedom(count, correction);

@@ -9,7 +9,6 @@
 
 #include <hwy/targets.h>
 
-#include <bit>
 #include <cstddef>
 #include <map>
 
@@ -28,13 +27,8 @@ constexpr int kCacheLine = 64;
 /// What folding accumulators needs.
 constexpr int kFewestTemporaries = 4;
 
-std::uint32_t bits_of(const Scalar& value, DType lanes) {
-  return is_floating(lanes) ? std::bit_cast<std::uint32_t>(static_cast<float>(value.to_double()))
-                            : static_cast<std::uint32_t>(value.to_int());
-}
-
-Steps folding(const Routine& routine, Isa isa, int copies) {
-  VectorCode code(isa);
+Steps folding(const Routine& routine, int copies) {
+  VectorCode code(routine.body.target());
   for (int r = 0; r < std::ssize(routine.reductions); ++r) {
     const auto join = [&](Slot a, Slot b) {
       return code.arithmetic(routine.reductions[r].combine, routine.reductions[r].lanes, {a, b});
@@ -44,7 +38,7 @@ Steps folding(const Routine& routine, Isa isa, int copies) {
     };
     Slot total = copies > 1 ? join(copy(0), copy(1)) : copy(0);
     total = copies > 2 ? join(total, join(copy(2), copy(3))) : total;
-    for (int distance = static_cast<int>(lane_count(isa)) / 2; distance > 0; distance /= 2) {
+    for (int distance = code.target().lanes() / 2; distance > 0; distance /= 2) {
       total = join(total, code.step(Swap, {total}, distance));
     }
     code.step(StoreResult, {total}, r);
@@ -54,14 +48,13 @@ Steps folding(const Routine& routine, Isa isa, int copies) {
 
 class Emitter final : public InstructionWriter {
  public:
-  Emitter(const Routine& routine, Isa isa)
-      : InstructionWriter(
-            isa, 2048 + 256 * (routine.body.steps().size() + 4 * routine.reductions.size() +
-                               routine.streams.size())),
+  explicit Emitter(const Routine& routine)
+      : InstructionWriter(routine.body.target(),
+                          2048 + 256 * (routine.body.steps().size() +
+                                        4 * routine.reductions.size() + routine.streams.size())),
         routine_(routine),
-        isa_(isa),
         body_(routine.body.steps()),
-        allocation_(body_, isa) {}
+        allocation_(body_, target().isa) {}
 
   /// Chooses how many copies of the body are interleaved, and which invariants get registers.
   bool plan_registers() {
@@ -101,8 +94,8 @@ class Emitter final : public InstructionWriter {
     jge(done, T_NEAR);
     write_steps(body_, allocation_, 1, true);
     L(done);
-    const Steps finale = folding(routine_, isa_, copies_);
-    write_steps(finale, Allocation(finale, isa_), 1, false);
+    const Steps finale = folding(routine_, copies_);
+    write_steps(finale, Allocation(finale, target().isa), 1, false);
     for (std::size_t i = 0; i < routine_.streams.size(); ++i) {
       mov(rax, routine_.streams[i].row_stride);
       add(pointers_[i], rax);
@@ -120,15 +113,15 @@ class Emitter final : public InstructionWriter {
   static constexpr int kRowsSlot = 0;
   static constexpr int kOldStackSlot = 8;
 
-  RegExp row_value_slot(int number) const { return rsp + kCacheLine * (1 + number); }
+  RegExp row_value_slot(std::int64_t number) const { return rsp + kCacheLine * (1 + number); }
   Xbyak::Address start_of(std::int32_t tile) const {
     return qword[tiles_ + tile * sizeof(Tile) + offsetof(Tile, start)];
   }
-  int accumulator(int number) const {
-    return number / kMostCopies * copies_ + number % kMostCopies;
+  int accumulator(std::int64_t number) const {
+    return static_cast<int>(number / kMostCopies * copies_ + number % kMostCopies);
   }
 
-  Xbyak::Address literal(std::uint32_t bits) { return ptr[rip + literals_[bits]]; }
+  Xbyak::Address literal(std::int64_t bits) { return ptr[rip + literals_[bits]]; }
 
   void enter() {
     for (const Reg64& saved : callee_saved_) {
@@ -147,19 +140,20 @@ class Emitter final : public InstructionWriter {
       }
     }
     mov(edx, columns_.cvt32());
-    and_(edx, static_cast<std::uint32_t>(lane_count(isa_) - 1));
+    and_(edx, static_cast<std::uint32_t>(target().lanes() - 1));
     if (is_wide()) {
       mov(eax, -1);
       bzhi(eax, eax, edx);
       kmovw(Xbyak::Opmask(tail_mask()), eax);
     } else {
+      imul(edx, edx, target().lane_bytes / 4);
       vmovd(xmm13, edx);
       vpbroadcastd(ymm13, xmm13);
       vpcmpgtd(ymm13, ymm13, ptr[rip + lane_numbers_]);
     }
     for (const auto [slot, number] : kept_) {
       if (body_[slot].code == Literal) {
-        vbroadcastss(vector(number), literal(body_[slot].immediate));
+        broadcast(vector(number), literal(body_[slot].immediate));
       }
     }
     xor_(row_, row_);
@@ -182,7 +176,7 @@ class Emitter final : public InstructionWriter {
     }
     for (auto& [bits, label] : literals_) {
       L(label);
-      dd(bits);
+      dq(bits);
     }
   }
 
@@ -195,7 +189,7 @@ class Emitter final : public InstructionWriter {
       mov(rax, source.row_stride);
       imul(rax, row_);
       add(rax, start_of(source.tile));
-      vbroadcastss(kept_.contains(slot) ? vector(kept_[slot]) : spare(0), ptr[rax]);
+      broadcast(kept_.contains(slot) ? vector(kept_[slot]) : spare(0), ptr[rax]);
       if (!kept_.contains(slot)) {
         vmovaps(ptr[row_value_slot(body_[slot].immediate)], spare(0));
       }
@@ -203,16 +197,15 @@ class Emitter final : public InstructionWriter {
     for (int r = 0; r < std::ssize(routine_.reductions); ++r) {
       const RowReduction& reduction = routine_.reductions[r];
       for (int copy = 0; copy < copies_; ++copy) {
-        vbroadcastss(
-            vector(accumulator(r * kMostCopies + copy)),
-            literal(bits_of(identity_of(reduction.combine, reduction.lanes), reduction.lanes)));
+        broadcast(vector(accumulator(r * kMostCopies + copy)),
+                  literal(body_[reduction.identity].immediate));
       }
     }
     xor_(column_, column_);
   }
 
   void write_loop(int copies) {
-    const int step = copies * static_cast<int>(lane_count(isa_));
+    const int step = copies * target().lanes();
     Xbyak::Label again;
     Xbyak::Label done;
     lea(rax, ptr[columns_ - step]);
@@ -262,8 +255,8 @@ class Emitter final : public InstructionWriter {
       return kept->second;
     }
     const Vector fetched = spare(spares_used++);
-    vbroadcastss(fetched, source.code == Literal ? literal(source.immediate)
-                                                 : ptr[row_value_slot(source.immediate)]);
+    broadcast(fetched, source.code == Literal ? literal(source.immediate)
+                                              : ptr[row_value_slot(source.immediate)]);
     return fetched.getIdx();
   }
 
@@ -273,7 +266,7 @@ class Emitter final : public InstructionWriter {
       const DType dtype = routine_.streams[step.immediate].dtype;
       const auto size = static_cast<int>(item_size(dtype));
       const RegExp address =
-          pointers_[step.immediate] + column_ * size + copy * lane_count(isa_) * size;
+          pointers_[step.immediate] + column_ * size + copy * target().lanes() * size;
       return step.code == Load ? load(out, address, dtype, is_tail)
                                : store(address, in[0], dtype, is_tail);
     }
@@ -284,20 +277,20 @@ class Emitter final : public InstructionWriter {
     }
     if (step.code == StoreResult) {
       mov(rax, start_of(routine_.reductions[step.immediate].result_tile));
-      return vmovss(ptr[rax + row_ * 4], Xbyak::Xmm(in[0]));
+      const Xbyak::Address result = ptr[rax + row_ * target().lane_bytes];
+      return is_double() ? vmovsd(result, Xbyak::Xmm(in[0])) : vmovss(result, Xbyak::Xmm(in[0]));
     }
     compute(step, out, in);
   }
 
   const Routine& routine_;
-  Isa isa_;
   const Steps& body_;
   Allocation allocation_;
   int copies_ = 1;
   int first_temporary_ = 0;
   /// The registers of the invariants that have one.
   std::map<Slot, int> kept_;
-  std::map<std::uint32_t, Xbyak::Label> literals_;
+  std::map<std::int64_t, Xbyak::Label> literals_;
   Xbyak::Label lane_numbers_;
 
   // The System V convention passes the instruction, the tiles, the rows and the columns in rdi,
@@ -321,8 +314,8 @@ std::optional<Isa> available_isa() {
   return (targets & HWY_AVX2) != 0 ? std::optional(Isa::Avx2) : std::nullopt;
 }
 
-std::optional<MachineCode> emit(const Routine& routine, Isa isa) {
-  auto emitter = std::make_shared<Emitter>(routine, isa);
+std::optional<MachineCode> emit(const Routine& routine) {
+  auto emitter = std::make_shared<Emitter>(routine);
   if (routine.streams.size() > kMostStreams || !emitter->plan_registers()) {
     return std::nullopt;
   }

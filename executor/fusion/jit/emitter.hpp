@@ -13,8 +13,6 @@ namespace primref::fusion::jit {
 /// The best of this machine's instruction sets that there is an emitter for.
 std::optional<Isa> available_isa();
 
-constexpr std::int64_t lane_count(Isa isa) { return isa == Isa::Avx512 ? 16 : 8; }
-
 /// A tile that the code walks through.
 struct Stream {
   /// Its position in the array of tiles.
@@ -35,6 +33,8 @@ inline constexpr int kMostCopies = 4;
 struct RowReduction {
   Prim combine;
   DType lanes;
+  /// The literal that it starts from.
+  Slot identity;
   std::int32_t result_tile;
 };
 
@@ -54,6 +54,6 @@ struct MachineCode {
 
 /// Empty if the routine needs more registers than there are. With AVX2, rows of a stream that is
 /// narrower than 32 bits must be whole numbers of vectors.
-std::optional<MachineCode> emit(const Routine& routine, Isa isa);
+std::optional<MachineCode> emit(const Routine& routine);
 
 }  // namespace primref::fusion::jit

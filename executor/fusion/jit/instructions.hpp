@@ -11,12 +11,13 @@ class InstructionWriter : public Xbyak::CodeGenerator {
  public:
   using Vector = Xbyak::Xmm;
 
-  InstructionWriter(Isa isa, std::size_t capacity)
-      : CodeGenerator(capacity, Xbyak::DontSetProtectRWE), isa_(isa) {}
+  InstructionWriter(Target target, std::size_t capacity)
+      : CodeGenerator(capacity, Xbyak::DontSetProtectRWE), target_(target) {}
 
  protected:
-  bool is_wide() const { return isa_ == Isa::Avx512; }
-  int vector_bytes() const { return is_wide() ? 64 : 32; }
+  Target target() const { return target_; }
+  bool is_wide() const { return target_.is_wide(); }
+  bool is_double() const { return target_.is_double(); }
   Vector vector(int number) const {
     return is_wide() ? Vector(Xbyak::Zmm(number)) : Vector(Xbyak::Ymm(number));
   }
@@ -29,6 +30,7 @@ class InstructionWriter : public Xbyak::CodeGenerator {
 
   /// An arithmetic step. Registers go by number, and a mask's is that of k1 to k6 with AVX-512.
   void compute(const VectorStep& step, int out, const std::array<int, 3>& in);
+  void broadcast(const Vector& out, const Xbyak::Address& source);
   void select(int out, int mask, int a, int b);
   /// With `is_tail`, only the lanes of the tail's mask are touched.
   void load(int out, const Xbyak::RegExp& address, DType dtype, bool is_tail);
@@ -42,7 +44,7 @@ class InstructionWriter : public Xbyak::CodeGenerator {
   void swap_lanes(int out, int in, int distance);
   void compute_mask(const VectorStep& step, int out, int first, int second);
 
-  Isa isa_;
+  Target target_;
 };
 
 }  // namespace primref::fusion::jit

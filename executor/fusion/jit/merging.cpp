@@ -4,7 +4,6 @@
 #include <map>
 #include <span>
 
-#include "core/element.hpp"
 #include "executor/fusion/jit/emitter.hpp"
 
 namespace primref::fusion::jit {
@@ -19,37 +18,57 @@ bool is_stream(const RegisterFacts& facts, RegisterId id) {
   return facts.tiles[id].column_stride != 0;
 }
 
+/// The width of the lanes that an operation works on. Narrower dtypes are held in 32 bits.
+int lane_bytes_of(const Operation& operation, const RegisterFacts& facts) {
+  return item_size(facts.registers[operation.out.front()].dtype) == 8 ? 8 : 4;
+}
+
 bool can_merge(const Operation& operation, const RegisterFacts& facts, Isa isa) {
+  const int lane_bytes = lane_bytes_of(operation, facts);
   const auto suits = [&](RegisterId id) {
     const std::int64_t size = item_size(facts.registers[id].dtype);
     if (!is_stream(facts, id)) {
-      return size == 4;
+      return size == lane_bytes;
     }
-    return facts.tiles[id].column_stride == size &&
-           (size == 4 || (size < 4 && (isa == Isa::Avx512 || facts.has_whole_vectors)));
+    const bool widens =
+        size < 4 && lane_bytes == 4 &&
+        (isa == Isa::Avx512 || (facts.has_whole_vectors && operation.span == Span::Full));
+    return facts.tiles[id].column_stride == size && (size == lane_bytes || widens);
   };
-  if (operation.kind == Kind::Other || operation.span != Span::Full ||
+  if (operation.kind == Kind::Other ||
+      (operation.span != Span::Full && operation.span != Span::Rows) ||
       !std::ranges::all_of(operation.in, suits) || !is_stream(facts, operation.out.front()) ||
       !suits(operation.out.front())) {
     return false;
   }
-  // A move must not change the form in which a float16 is held.
-  if (operation.kind == Kind::Move) {
-    return facts.registers[operation.in.front()].dtype ==
-               facts.registers[operation.out.front()].dtype ||
-           item_size(facts.registers[operation.in.front()].dtype) == 4;
+  const DType source = facts.registers[operation.in.back()].dtype;
+  switch (operation.kind) {
+    case Kind::Move:  // It must not change the form in which a float16 is held.
+      return source == facts.registers[operation.out.front()].dtype || item_size(source) >= 4;
+    case Kind::Convert:
+      return lane_bytes == 4 || isa == Isa::Avx512;
+    case Kind::Round:
+      return true;
+    default:  // The emitter has spare registers for two operands.
+      return VectorCode::supports(operation.prim, source, isa) &&
+             std::ranges::count_if(operation.in,
+                                   [&](RegisterId id) { return !is_stream(facts, id); }) <= 2;
   }
-  const bool fits_spares = std::ranges::count_if(operation.in, [&](RegisterId id) {
-                             return !is_stream(facts, id);
-                           }) <= 2;
-  const bool computes = operation.kind == Kind::Arithmetic || operation.kind == Kind::ReduceRows;
-  return fits_spares &&
-         (!computes ||
-          VectorCode::supports(operation.prim, facts.registers[operation.in.back()].dtype));
 }
 
-/// Even waves hold what stays as it is, and odd waves what is merged. Each operation goes into the
-/// first wave in which its inputs are ready. Writes to buffers keep their order.
+/// Waves take turns. Kind 0 stays as it is. The others merge: values of rows and then whole tiles,
+/// each on 64-bit and then on 32-bit lanes.
+constexpr int kWaveKinds = 5;
+
+int wave_kind(const Operation& operation, const RegisterFacts& facts, Isa isa) {
+  if (!can_merge(operation, facts, isa)) {
+    return 0;
+  }
+  return (operation.span == Span::Rows ? 1 : 3) + (lane_bytes_of(operation, facts) == 8 ? 0 : 1);
+}
+
+/// Each operation goes into the first wave of its kind in which its inputs are ready. Writes to
+/// buffers keep their order.
 std::vector<int> waves_of(const std::vector<Operation>& operations, const RegisterFacts& facts,
                           Isa isa) {
   std::map<RegisterId, int> ready;
@@ -61,8 +80,9 @@ std::vector<int> waves_of(const std::vector<Operation>& operations, const Regist
     for (const RegisterId id : operation.in) {
       wave = std::max(wave, ready[id]);
     }
-    wave += (wave % 2 == 1) == can_merge(operation, facts, isa) ? 0 : 1;
-    ready[out] = wave + (wave % 2 == 1 && operation.kind == Kind::ReduceRows ? 1 : 0);
+    const int kind = wave_kind(operation, facts, isa);
+    wave += (kind - wave % kWaveKinds + kWaveKinds) % kWaveKinds;
+    ready[out] = wave + (kind != 0 && operation.kind == Kind::ReduceRows ? 1 : 0);
     last_write = facts.registers[out].address ? wave : last_write;
     waves.push_back(wave);
   }
@@ -72,8 +92,8 @@ std::vector<int> waves_of(const std::vector<Operation>& operations, const Regist
 class RoutineBuilder {
  public:
   RoutineBuilder(Run run, const RegisterFacts& facts, Isa isa)
-      : facts_(facts), routine_{VectorCode(isa)} {
-    merged_ = {.kind = Kind::Other, .function = nullptr, .span = Span::Full};
+      : facts_(facts), routine_{VectorCode({isa, lane_bytes_of(run.front(), facts)})} {
+    merged_ = {.kind = Kind::Other, .function = nullptr, .span = run.front().span};
     std::map<RegisterId, int> readers_here;
     for (const Operation& operation : run) {
       for (const RegisterId id : operation.in) {
@@ -99,8 +119,8 @@ class RoutineBuilder {
     }
   }
 
-  std::optional<Operation> finish(Isa isa, std::vector<std::shared_ptr<const void>>& owners) {
-    std::optional<MachineCode> code = emit(routine_, isa);
+  std::optional<Operation> finish(std::vector<std::shared_ptr<const void>>& owners) {
+    std::optional<MachineCode> code = emit(routine_);
     if (!code) {
       return std::nullopt;
     }
@@ -121,7 +141,9 @@ class RoutineBuilder {
     Slot result = in.front();
     if (operation.kind == Kind::ReduceRows) {
       const auto number = static_cast<std::int32_t>(routine_.reductions.size());
-      routine_.reductions.push_back({operation.prim, lanes, facts_.positions[out]});
+      routine_.reductions.push_back({operation.prim, lanes,
+                                     code.constant(lanes, identity_of(operation.prim, lanes)),
+                                     facts_.positions[out]});
       const Slot running = code.step(Code::Accumulator, {}, number * kMostCopies);
       code.step(Code::Accumulate, {code.arithmetic(operation.prim, lanes, {running, result})},
                 number * kMostCopies);
@@ -148,9 +170,7 @@ class RoutineBuilder {
     }
     const Register& source = facts_.registers[id];
     if (source.constant) {
-      std::uint32_t bits = 0;
-      store_scalar(reinterpret_cast<std::byte*>(&bits), source.dtype, *source.constant);
-      return routine_.body.bits(bits);
+      return routine_.body.constant(source.dtype, *source.constant);
     }
     merged_.in.push_back(id);
     if (is_stream(facts_, id)) {
@@ -190,7 +210,7 @@ class Merger {
     if (prefetches) {
       add_prefetches(builder, run);
     }
-    if (std::optional<Operation> merged = builder.finish(isa_, owners_)) {
+    if (std::optional<Operation> merged = builder.finish(owners_)) {
       into.push_back(*std::move(merged));
     } else if (run.size() == 1) {
       into.push_back(run.front());
@@ -247,20 +267,22 @@ void merge_operations(std::vector<Operation>& operations, const RegisterFacts& f
     runs.push_back(Run(sorted).subspan(first));
   }
 
-  std::size_t busiest = 1;
-  const auto weight = [&](std::size_t wave) {
-    return runs[wave].empty() ? 0 : RoutineBuilder(runs[wave], facts, isa).weight();
-  };
-  for (std::size_t wave = 3; wave < runs.size(); wave += 2) {
-    busiest = weight(wave) > weight(busiest) ? wave : busiest;
+  std::vector<std::size_t> weights(runs.size(), 0);
+  for (std::size_t wave = 0; wave < runs.size(); ++wave) {
+    if (!runs[wave].empty() && runs[wave].front().span == Span::Full && wave % kWaveKinds != 0) {
+      weights[wave] = RoutineBuilder(runs[wave], facts, isa).weight();
+    }
   }
+  const auto busiest =
+      static_cast<std::size_t>(std::ranges::max_element(weights) - weights.begin());
   operations.clear();
   Merger merger(sorted, facts, isa, owners);
   for (std::size_t wave = 0; wave < runs.size(); ++wave) {
-    if (wave % 2 == 0 || runs[wave].empty()) {
+    // A lone operation on rows gains nothing.
+    if (wave % kWaveKinds == 0 || (weights[wave] == 0 && runs[wave].size() < 2)) {
       operations.insert(operations.end(), runs[wave].begin(), runs[wave].end());
     } else {
-      merger.merge(runs[wave], wave == busiest, operations);
+      merger.merge(runs[wave], wave == busiest && weights[wave] > 0, operations);
     }
   }
 }

@@ -6,6 +6,6 @@ namespace primref::fusion::jit {
 
 std::optional<Isa> available_isa() { return std::nullopt; }
 
-std::optional<MachineCode> emit(const Routine& /*routine*/, Isa /*isa*/) { return std::nullopt; }
+std::optional<MachineCode> emit(const Routine& /*routine*/) { return std::nullopt; }
 
 }  // namespace primref::fusion::jit

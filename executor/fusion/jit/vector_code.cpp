@@ -4,14 +4,14 @@
 #include <bit>
 #include <cmath>
 
+#include "core/element.hpp"
+
 namespace primref::fusion::jit {
 namespace {
 
 #include "executor/fusion/vector/float_math-inl.hpp"
 
 using enum VectorStep::Code;
-
-constexpr std::uint32_t kSignBit = 0x80000000;
 
 // x86's predicates and rounding modes, with exceptions suppressed.
 constexpr int kEqual = 0;
@@ -25,7 +25,7 @@ constexpr int kTowardZero = 11;
 }  // namespace
 
 Slot VectorCode::step(VectorStep::Code code, std::initializer_list<Slot> operands,
-                      std::int32_t immediate) {
+                      std::int64_t immediate) {
   VectorStep added{.code = code, .immediate = immediate};
   std::ranges::copy(operands, added.operands.begin());
   if (added.has_result() && code != Load) {  // A store may have changed what a load gives.
@@ -40,8 +40,14 @@ Slot VectorCode::step(VectorStep::Code code, std::initializer_list<Slot> operand
   return static_cast<Slot>(steps_.size() - 1);
 }
 
-Slot VectorCode::bits(std::uint32_t pattern) {
-  return step(Literal, {}, static_cast<std::int32_t>(pattern));
+Slot VectorCode::bits(std::uint64_t pattern) {
+  return step(Literal, {}, static_cast<std::int64_t>(pattern));
+}
+
+Slot VectorCode::constant(DType lanes, const Scalar& value) {
+  std::uint64_t pattern = 0;
+  store_scalar(reinterpret_cast<std::byte*>(&pattern), lanes, value);
+  return bits(pattern);
 }
 Slot VectorCode::literal(float value) { return bits(std::bit_cast<std::uint32_t>(value)); }
 Slot VectorCode::add(Slot a, Slot b) { return step(Add, {a, b}); }
@@ -49,9 +55,9 @@ Slot VectorCode::sub(Slot a, Slot b) { return step(Sub, {a, b}); }
 Slot VectorCode::mul(Slot a, Slot b) { return step(Mul, {a, b}); }
 Slot VectorCode::div(Slot a, Slot b) { return step(Div, {a, b}); }
 Slot VectorCode::mul_add(Slot a, Slot b, Slot c) { return step(MulAdd, {a, b, c}); }
-Slot VectorCode::abs(Slot x) { return step(And, {x, bits(~kSignBit)}); }
+Slot VectorCode::abs(Slot x) { return step(And, {x, bits(~sign_bit())}); }
 Slot VectorCode::with_sign_of(Slot size, Slot x) {
-  return step(Or, {size, step(And, {x, bits(kSignBit)})});
+  return step(Or, {size, step(And, {x, bits(sign_bit())})});
 }
 Slot VectorCode::greater(Slot a, Slot b) { return step(Compare, {b, a}, kLess); }
 Slot VectorCode::select(Slot mask, Slot a, Slot b) { return step(Select, {mask, a, b}); }
@@ -59,7 +65,7 @@ Slot VectorCode::at_most(Slot x, float bound) { return step(Min, {literal(bound)
 Slot VectorCode::at_least(Slot x, float bound) { return step(Max, {literal(bound), x}); }
 
 Slot VectorCode::scale(Slot x, Slot n) {
-  if (isa_ == Isa::Avx512) {
+  if (target_.is_wide()) {
     return step(Scale, {x, n});
   }
   // In two steps, since 2^n itself may be out of range.
@@ -83,7 +89,10 @@ Slot VectorCode::as_mask(Slot value) {
 Slot VectorCode::extremum(VectorStep::Code code, Slot a, Slot b) {
   const Slot unless_b_is_nan = step(code, {b, a});
   const bool is_number =
-      steps_[b].code == Literal && !std::isnan(std::bit_cast<float>(steps_[b].immediate));
+      steps_[b].code == Literal &&
+      !std::isnan(load_scalar(reinterpret_cast<const std::byte*>(&steps_[b].immediate),
+                              target_.is_double() ? DType::Float64 : DType::Float32)
+                      .to_double());
   return is_number ? unless_b_is_nan
                    : select(step(Compare, {b, b}, kUnordered), b, unless_b_is_nan);
 }
@@ -101,15 +110,38 @@ Slot VectorCode::bitwise(Prim prim, Slot a, Slot b) {
               {as_vector(a), as_vector(b)});
 }
 
-bool VectorCode::supports(Prim prim, DType lanes) {
-  constexpr std::array kShared = {Prim::Neg,       Prim::Abs,       Prim::Add,     Prim::Sub,
-                                  Prim::Mul,       Prim::Maximum,   Prim::Minimum, Prim::Eq,
-                                  Prim::Lt,        Prim::Le,        Prim::Where,   Prim::BitwiseAnd,
-                                  Prim::BitwiseOr, Prim::BitwiseXor};
-  constexpr std::array kFloat = {Prim::Div,      Prim::Sqrt, Prim::Floor, Prim::Trunc, Prim::Round,
-                                 Prim::Copysign, Prim::Exp,  Prim::Tanh,  Prim::Erf};
-  return item_size(lanes) == 4 && (std::ranges::count(kShared, prim) > 0 ||
-                                   (is_floating(lanes) && std::ranges::count(kFloat, prim) > 0));
+bool VectorCode::supports(Prim prim, DType lanes, Isa isa) {
+  switch (prim) {
+    case Prim::Neg:
+    case Prim::Add:
+    case Prim::Sub:
+    case Prim::Eq:
+    case Prim::Lt:
+    case Prim::Le:
+    case Prim::Where:
+    case Prim::BitwiseAnd:
+    case Prim::BitwiseOr:
+    case Prim::BitwiseXor:
+      return true;
+    case Prim::Abs:
+    case Prim::Mul:
+    case Prim::Maximum:
+    case Prim::Minimum:
+      return lanes != DType::Int64 || isa == Isa::Avx512;
+    case Prim::Div:
+    case Prim::Sqrt:
+    case Prim::Floor:
+    case Prim::Trunc:
+    case Prim::Round:
+    case Prim::Copysign:
+      return is_floating(lanes);
+    case Prim::Exp:
+    case Prim::Tanh:
+    case Prim::Erf:
+      return lanes == DType::Float32;
+    default:
+      return false;
+  }
 }
 
 Slot VectorCode::arithmetic(Prim prim, DType lanes, const std::vector<Slot>& operands) {
@@ -130,7 +162,7 @@ Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
   const FloatMath<VectorCode, Slot> math{*this};
   switch (prim) {
     case Prim::Neg:
-      return step(Xor, {a, bits(kSignBit)});
+      return step(Xor, {a, bits(sign_bit())});
     case Prim::Abs:
       return abs(a);
     case Prim::Add:
@@ -206,8 +238,10 @@ Slot VectorCode::convert(Slot value, DType from, DType to) {
   };
   switch (item_size(from) < 4 ? from : to) {
     case DType::Float32:
+    case DType::Float64:
       return step(IntToFloat, {value});
     case DType::Int32:
+    case DType::Int64:
       return step(FloatToInt,
                   {value});  // It gives the lowest value out of range, as the prim does.
     case DType::Float16:

@@ -1,4 +1,4 @@
-// Straight-line code on vectors of 32-bit lanes, about one machine instruction to a step.
+// Straight-line code on vectors of 32-bit or 64-bit lanes, about one machine instruction to a step.
 #pragma once
 
 #include <array>
@@ -11,6 +11,17 @@
 namespace primref::fusion::jit {
 
 enum class Isa : std::uint8_t { Avx2, Avx512 };
+
+/// The vectors that some code works on.
+struct Target {
+  Isa isa;
+  /// 4 or 8.
+  int lane_bytes;
+
+  bool is_wide() const { return isa == Isa::Avx512; }
+  bool is_double() const { return lane_bytes == 8; }
+  int lanes() const { return (is_wide() ? 64 : 32) / lane_bytes; }
+};
 
 /// The position of the step that computes a value.
 using Slot = std::int32_t;
@@ -73,7 +84,7 @@ struct VectorStep {
 
   Code code;
   std::array<Slot, 3> operands = {kNoSlot, kNoSlot, kNoSlot};
-  std::int32_t immediate = 0;
+  std::int64_t immediate = 0;
 
   bool is_invariant() const { return code <= Code::Accumulator; }
   bool has_result() const {
@@ -85,19 +96,23 @@ struct VectorStep {
 /// Builds steps. A bool is a mask until something needs its 0 or 1.
 class VectorCode {
  public:
-  explicit VectorCode(Isa isa) : isa_(isa) {}
+  explicit VectorCode(Target target) : target_(target) {}
+
+  Target target() const { return target_; }
 
   const std::vector<VectorStep>& steps() const { return steps_; }
 
   Slot step(VectorStep::Code code, std::initializer_list<Slot> operands = {},
-            std::int32_t immediate = 0);
-  Slot bits(std::uint32_t pattern);
+            std::int64_t immediate = 0);
+  Slot bits(std::uint64_t pattern);
+  Slot constant(DType lanes, const Scalar& value);
   Slot as_vector(Slot value);
 
-  /// Whether `arithmetic` can do `prim` on float32 or int32 lanes.
-  static bool supports(Prim prim, DType lanes);
+  /// Whether `arithmetic` can do `prim`.
+  static bool supports(Prim prim, DType lanes, Isa isa);
   Slot arithmetic(Prim prim, DType lanes, const std::vector<Slot>& operands);
-  /// Between 32-bit lanes and a narrower dtype, which is held as its bits, or between such lanes.
+  /// Between 32-bit lanes and a narrower dtype, which is held as its bits, or between lanes of one
+  /// width.
   Slot convert(Slot value, DType from, DType to);
   Slot round(Slot value, DType narrow);
 
@@ -117,6 +132,7 @@ class VectorCode {
   Slot at_least(Slot x, float bound);
 
  private:
+  std::uint64_t sign_bit() const { return std::uint64_t{1} << (8 * target_.lane_bytes - 1); }
   Slot as_mask(Slot value);
   Slot extremum(VectorStep::Code code, Slot a, Slot b);
   Slot bitwise(Prim prim, Slot a, Slot b);
@@ -124,7 +140,7 @@ class VectorCode {
   Slot int_arithmetic(Prim prim, Slot a, Slot b);
   Slot rounded_to_bfloat16(Slot value);
 
-  Isa isa_;
+  Target target_;
   std::vector<VectorStep> steps_;
 };
 

@@ -68,7 +68,10 @@ HWY_INLINE void map_rows(const Instruction& instruction, const Tile* tiles, std:
       next();
     }
     if (left > 0) {
-      hn::StoreN(Function::apply(d_out, hn::LoadN(d_in, source[I], left)...), d_out, target, left);
+      // Spare lanes hold 1, which keeps every math function on its fast path.
+      const auto one = hn::Set(d_in, hwy::ConvertScalarTo<In>(1));
+      hn::StoreN(Function::apply(d_out, hn::LoadNOr(one, d_in, source[I], left)...), d_out, target,
+                 left);
     }
   }
 }

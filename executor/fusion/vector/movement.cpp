@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 // clang-format on
 
+#include <algorithm>
 #include <cstring>
 
 #include "executor/fusion/vector/map-inl.hpp"
@@ -120,25 +121,46 @@ void transpose(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
   }
 }
 
-/// Every `kStride`th element, such as one colour of an image.
+/// Every `kStride`th element, such as one colour of an image. Rows are longer than a vector.
 template <class T, int kStride>
 void deinterleave(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
   const Tag<T> d;
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
-  // A vector reads a little past its last element, so the row's last is left to the scalar loop.
-  const std::int64_t whole = (columns - 1) / kLanes * kLanes;
+  hn::Vec<Tag<T>> first;
+  hn::Vec<Tag<T>> middle;
+  hn::Vec<Tag<T>> last;
+  const auto load = [&](const T* source) HWY_ATTR {
+    if constexpr (kStride == 2) {
+      hn::LoadInterleaved2(d, source, first, last);
+    } else {
+      hn::LoadInterleaved3(d, source, first, middle, last);
+    }
+  };
+  const std::int64_t end = columns - kLanes;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t column = 0; column < end; column += kLanes) {
+      load(in.row<T>(row) + column * kStride);
+      hn::StoreU(first, d, out.row<T>(row) + column);
+    }
+    // The final load ends at the row's last element, so that it reads nothing beyond.
+    load(in.row<T>(row) + end * kStride - (kStride - 1));
+    hn::StoreU(last, d, out.row<T>(row) + end);
+  }
+}
+
+/// To every other element, leaving those between alone.
+template <class T>
+void interleave(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  const auto even = hn::Eq(hn::And(hn::Iota(d, 0), hn::Set(d, 1)), hn::Zero(d));
+  const std::int64_t whole = columns / kLanes * kLanes;
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < whole; column += kLanes) {
-      const T* source = in.row<T>(row) + column * kStride;
-      hn::Vec<Tag<T>> wanted;
-      hn::Vec<Tag<T>> second;
-      hn::Vec<Tag<T>> third;
-      if constexpr (kStride == 2) {
-        hn::LoadInterleaved2(d, source, wanted, second);
-      } else {
-        hn::LoadInterleaved3(d, source, wanted, second, third);
-      }
-      hn::StoreU(wanted, d, out.row<T>(row) + column);
+      const auto values = hn::LoadU(d, in.row<T>(row) + column);
+      T* target = out.row<T>(row) + 2 * column;
+      hn::BlendedStore(hn::InterleaveWholeLower(d, values, values), even, d, target);
+      hn::BlendedStore(hn::InterleaveWholeUpper(d, values, values), even, d, target + kLanes);
     }
   }
   move_elements<T>(from(out, 0, whole), from(in, 0, whole), rows, columns - whole);
@@ -147,6 +169,7 @@ void deinterleave(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
 template <class T>
 void move_to_dense_rows(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
   constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(BlockTag<T>()));
+  const bool is_long = columns > static_cast<std::int64_t>(hn::MaxLanes(Tag<T>()));
   if (in.column_stride == kSize<T>) {
     for (std::int64_t row = 0; row < rows; ++row) {
       copy_row(out.row<T>(row), in.row<T>(row), columns);
@@ -157,9 +180,9 @@ void move_to_dense_rows(Tile out, Tile in, std::int64_t rows, std::int64_t colum
     }
   } else if (in.row_stride == kSize<T> && rows >= kSide && columns >= kSide) {
     transpose<T>(out, in, rows, columns);
-  } else if (in.column_stride == 2 * kSize<T>) {
+  } else if (in.column_stride == 2 * kSize<T> && is_long) {
     deinterleave<T, 2>(out, in, rows, columns);
-  } else if (in.column_stride == 3 * kSize<T>) {
+  } else if (in.column_stride == 3 * kSize<T> && is_long) {
     deinterleave<T, 3>(out, in, rows, columns);
   } else {
     move_elements<T>(out, in, rows, columns);
@@ -173,6 +196,9 @@ void move(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
   const Tile& in = tiles[instruction.in[0]];
   if (out.column_stride == kSize<T> || out.column_stride == 0) {
     move_to_dense_rows<T>({out.start, out.row_stride, kSize<T>}, in, rows, columns);
+  } else if (out.column_stride == 2 * kSize<T> && in.column_stride == kSize<T> &&
+             HWY_TARGET == HWY_AVX3) {
+    interleave<T>(out, in, rows, columns);  // Other targets' masked stores are slow, or not masked.
   } else if (out.row_stride == kSize<T> && rows >= 8) {
     move_to_dense_rows<T>(transposed(out), transposed(in), columns, rows);
   } else {
@@ -194,20 +220,31 @@ template <class T>
 void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
             std::int64_t columns) {
   const Tile in = tiles[instruction.in[0]];
-  const Tile offsets = tiles[instruction.in[1]];
+  const Tile indices = tiles[instruction.in[1]];
+  const std::int64_t last = *tiles[instruction.in[2]].row<std::int64_t>(0);
+  const std::int64_t stride = *tiles[instruction.in[3]].row<std::int64_t>(0);
+  const auto offset = [&](std::int64_t index) {
+    // A branch that is never taken costs less than clamping every index.
+    if (static_cast<std::uint64_t>(index) > static_cast<std::uint64_t>(last)) [[unlikely]] {
+      return index < 0 ? 0 : last * stride;
+    }
+    return index * stride;
+  };
   for (std::int64_t row = 0; row < rows; ++row) {
     auto* target = tiles[instruction.out].row<std::byte>(row);
-    const std::int64_t* offset = offsets.row<std::int64_t>(row);
+    const std::int64_t* index = indices.row<std::int64_t>(row);
     const std::uintptr_t first = from(in, row, 0).start;
-    if (offsets.column_stride == 0) {
+    if (indices.column_stride == 0 && in.column_stride == kSize<T>) {
+      std::memcpy(target, std::bit_cast<const void*>(first + offset(*index)), columns * kSize<T>);
+    } else if (indices.column_stride == 0) {
       move_to_dense_rows<T>({std::bit_cast<std::uintptr_t>(target), 0, kSize<T>},
-                            {first + *offset, 0, in.column_stride}, 1, columns);
-      continue;
-    }
+                            {first + offset(*index), 0, in.column_stride}, 1, columns);
+    } else {
 #pragma GCC unroll 4
-    for (std::int64_t column = 0; column < columns; ++column) {
-      const T value = element<T>(first + column * in.column_stride + offset[column]);
-      std::memcpy(target + column * kSize<T>, &value, sizeof value);
+      for (std::int64_t column = 0; column < columns; ++column) {
+        const T value = element<T>(first + column * in.column_stride + offset(index[column]));
+        std::memcpy(target + column * kSize<T>, &value, sizeof value);
+      }
     }
   }
 }
@@ -237,12 +274,15 @@ void check(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
   Failure& failure = *tiles[instruction.out].row<Failure>(0);
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t start = 0; start < columns; start += kLanes) {
-      const auto values =
-          hn::LoadNOr(hn::Set(d, 1), d, from(holds, row, start).row<T>(0), columns - start);
-      const std::int64_t lane = hn::FindFirstTrue(d, hn::Eq(values, hn::Zero(d)));
-      if (lane < 0) {
+      const T* next = from(holds, row, start).row<T>(0);
+      const auto values = columns - start >= kLanes
+                              ? hn::LoadU(d, next)
+                              : hn::LoadNOr(hn::Set(d, 1), d, next, columns - start);
+      const auto fails = hn::Eq(values, hn::Zero(d));
+      if (hn::AllFalse(d, fails)) [[likely]] {
         continue;
       }
+      const auto lane = static_cast<std::int64_t>(hn::FindKnownFirstTrue(d, fails));
       const auto place =
           static_cast<std::int64_t>(from(tiles[instruction.in[2]], row, start + lane).start);
       if (failure.position < 0 || place < failure.position) {
