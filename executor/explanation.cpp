@@ -11,6 +11,12 @@ std::int64_t Explanation::fallback_count() const {
   return std::ranges::count_if(steps, &Step::is_fallback);
 }
 
+void Explanation::append(const Explanation& later) {
+  backend = later.backend;
+  steps.insert(steps.end(), later.steps.begin(), later.steps.end());
+  workspace_bytes = std::max(workspace_bytes, later.workspace_bytes);
+}
+
 std::string to_string(const Explanation& explanation) {
   std::string text;
   std::size_t number = 0;

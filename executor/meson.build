@@ -15,6 +15,7 @@ sources += files(
   'plan_cache.cpp',
   'program.cpp',
   'runtime.cpp',
+  'staged_graph.cpp',
 )
 
 subdir('fusion')

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "executor/staged_graph.hpp"
 #include "primref/prims.hpp"
 
 namespace primref {
@@ -38,8 +39,9 @@ Tensor in_exported_layout(const Tensor& tensor, const Layout& example) {
   return is_the_example || lies_as(tensor, dense) ? tensor : copy_with_strides(tensor, dense);
 }
 
-/// Only runs to be traced, so the checks cost nothing once a shape has its plan.
-Value trace_program(const ExportedProgram& program, Arguments given) {
+/// Calls `run_graph` on the weights and the inputs, with all that has to come before and after.
+Value call_program(const ExportedProgram& program, Arguments given,
+                   const Function::Body& run_graph) {
   program.check_inputs(given);
   Values inputs;
   for (const ExportedProgram::Weight& weight : program.weights) {
@@ -52,7 +54,7 @@ Value trace_program(const ExportedProgram& program, Arguments given) {
                          ? in_exported_layout(given[i].tensor(), program.inputs[i].example)
                          : given[i]);
   }
-  const Value outputs = replay(program.graph, inputs);
+  const Value outputs = run_graph(inputs);
   for (std::size_t i = 0; i < given.size(); ++i) {
     const Value& used = inputs[program.weights.size() + i];
     if (program.inputs[i].is_written && !used.is(given[i])) {
@@ -67,23 +69,51 @@ Value trace_program(const ExportedProgram& program, Arguments given) {
   });
 }
 
+/// Only runs to be traced, so the checks cost nothing once a shape has its plan.
+Value trace_program(const ExportedProgram& program, Arguments given) {
+  return call_program(program, given, [&](Arguments all) { return replay(program.graph, all); });
+}
+
+Values frozen_inputs(const ExportedProgram& program) {
+  Values frozen;
+  for (const ExportedProgram::Weight& weight : program.weights) {
+    frozen.push_back(weight.tensor.storage()->is_frozen() ? weight.tensor : Value());
+  }
+  frozen.resize(program.graph.inputs.size());
+  return frozen;
+}
+
 }  // namespace
 
 Program::Program(const std::string& path, Runtime& runtime)
     : Program(read_pt2(path, runtime.registry()), runtime) {}
 
 Program::Program(ExportedProgram exported, Runtime& runtime)
-    : exported_(std::make_shared<const ExportedProgram>(std::move(exported))),
+    : runtime_(&runtime),
+      exported_(std::make_shared<const ExportedProgram>(std::move(exported))),
       function_([program = exported_](Arguments given) { return trace_program(*program, given); },
                 runtime) {
   check(exported_->unsupported_ops.empty(), ErrorKind::NotImplemented,
         "there is no reference for {}", exported_->unsupported_ops);
+  if (StagedGraph::is_needed_for(exported_->graph)) {
+    stages_ = std::make_shared<StagedGraph>(exported_->graph, frozen_inputs(*exported_), runtime);
+  }
 }
 
-Values Program::operator()(const Values& inputs) const { return function_(inputs).list(); }
+Values Program::operator()(const Values& inputs) const { return run(inputs, nullptr); }
 
 Values Program::operator()(const Values& inputs, Explanation& explanation) const {
-  return function_(inputs, explanation).list();
+  explanation = {};
+  return run(inputs, &explanation);
+}
+
+Values Program::run(const Values& inputs, Explanation* explanation) const {
+  if (!stages_ || dynamic_cast<Runtime*>(&Context::current()) == nullptr) {
+    return (explanation != nullptr ? function_(inputs, *explanation) : function_(inputs)).list();
+  }
+  const ContextScope scope(*runtime_);
+  const auto run_stages = [&](Arguments all) { return stages_->run(all, explanation); };
+  return call_program(*exported_, inputs, run_stages).list();
 }
 
 Values Program::bind(const Values& positional, const Keywords& named) const {

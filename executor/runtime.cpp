@@ -159,9 +159,7 @@ class Invocation {
     if (explanation_ == nullptr) {
       return {};
     }
-    explanation_->backend = plan.backend;
-    explanation_->steps.insert(explanation_->steps.end(), plan.steps.begin(), plan.steps.end());
-    explanation_->workspace_bytes = std::max(explanation_->workspace_bytes, plan.workspace_bytes);
+    explanation_->append(plan);
     return std::span(explanation_->steps).last(plan.steps.size());
   }
 
@@ -215,7 +213,7 @@ void Runtime::seed(std::uint64_t seed) { state_->resources.generator.reseed(seed
 Function::Function(Body body, Runtime& runtime)
     : body_(std::move(body)),
       runtime_(&runtime),
-      plans_(std::make_shared<PlanCache>(runtime.state_->options.plan_cache_size)) {}
+      plans_(std::make_shared<PlanCache>(runtime.state_->options.function_plan_cache_size)) {}
 
 Value Function::operator()(const Values& arguments) const { return run(arguments, nullptr); }
 

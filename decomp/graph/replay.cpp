@@ -1,3 +1,4 @@
+#include "decomp/graph/liveness.hpp"
 #include "primref/core/context.hpp"
 #include "primref/graph.hpp"
 
@@ -16,7 +17,8 @@ Values call_node(const Operator& op, Arguments inputs) {
   return count > 1 ? result.list() : Values(count, result);
 }
 
-/// For each value, the position of the last node that reads it. Outputs are read after all nodes.
+}  // namespace
+
 std::vector<std::size_t> last_uses(const Graph& graph) {
   std::vector<std::size_t> last(graph.values.size(), 0);
   for (std::size_t position = 0; position < graph.nodes.size(); ++position) {
@@ -29,8 +31,6 @@ std::vector<std::size_t> last_uses(const Graph& graph) {
   }
   return last;
 }
-
-}  // namespace
 
 ValueId Graph::add_value(std::string name, ValueType type) {
   values.push_back({std::move(name), std::move(type)});

@@ -39,7 +39,7 @@ TEST(PlanCache, TracesAgainWhereAnOffsetIsAbsolute) {
 }
 
 TEST(PlanCache, ForgetsTheLeastRecentlyUsed) {
-  Runtime runtime({.plan_cache_size = 2});
+  Runtime runtime({.function_plan_cache_size = 2});
   int traces = 0;
   const Function negate([&](Arguments in) { return ++traces, -in[0].tensor(); }, runtime);
   for (const int size : {1, 2, 1, 3, 1, 2}) {

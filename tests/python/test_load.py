@@ -143,6 +143,22 @@ def test_conditions_assertions_and_sizes_that_depend_on_data(path, decompose):
         program(x * 100, torch.tensor(1))
 
 
+def test_weights_buffers_and_views_cross_a_data_dependent_op(path):
+    class Routed(Stateful):
+        def forward(self, x):
+            row = self.calls[1:]
+            y = self.first(x)
+            y = torch.cond(x[0, 0] > 0, lambda a: self.second(a), lambda a: -a, (y,))
+            row.add_(y[x > 0].sum())
+            return y + self.calls[1], self.first.bias.detach()
+
+    model, x = Routed().requires_grad_(False), torch.randn(3, 4)
+    program = load(path, model, (x,))
+    for data in (x, -x, x.t().contiguous().t(), -x):
+        assert_agrees(program, model, data)
+    assert "aten::linear" in program.explain(x)
+
+
 def test_autocast(path):
     def model(x, w):
         with torch.autocast("cpu", dtype=torch.bfloat16):

@@ -28,6 +28,8 @@ struct Explanation {
   std::int64_t workspace_bytes = 0;
 
   std::int64_t fallback_count() const;
+  /// Adds the steps of a plan that runs after these.
+  void append(const Explanation& later);
 };
 
 /// A line for each step, and a summary.

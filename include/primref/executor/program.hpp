@@ -9,6 +9,8 @@
 
 namespace primref {
 
+class StagedGraph;
+
 /// Plans the whole graph once for each set of input shapes that it meets. Copies share the weights
 /// and the plans. Many threads may call it at once, unless the model updates its own buffers.
 class Program {
@@ -18,7 +20,8 @@ class Program {
   explicit Program(ExportedProgram exported, Runtime& runtime = Runtime::default_runtime());
 
   const ExportedProgram& exported() const { return *exported_; }
-  /// Takes a value for each of `exported().inputs`, and gives the list of outputs.
+  /// The whole graph as one function. It takes a value for each of `exported().inputs`, and gives
+  /// the list of outputs.
   const Function& function() const { return function_; }
 
   /// A value for each of `exported().output_names`.
@@ -30,8 +33,13 @@ class Program {
   Values bind(const Values& positional, const Keywords& named) const;
 
  private:
+  Values run(const Values& inputs, Explanation* explanation) const;
+
+  Runtime* runtime_;
   std::shared_ptr<const ExportedProgram> exported_;
   Function function_;
+  /// Null unless the graph depends on data, when `function_` could keep no plan.
+  std::shared_ptr<const StagedGraph> stages_;
 };
 
 }  // namespace primref

@@ -20,8 +20,10 @@ struct RuntimeOptions {
   /// Refuse a prim that the backend declines, instead of running it on the interpreter.
   bool strict = false;
   DType default_dtype = DType::Float32;
-  /// The most plans that are kept for eager calls, and for each `Function`.
+  /// The most plans that are kept for eager calls.
   std::size_t plan_cache_size = 1024;
+  /// The same for each `Function` and `Program`, whose plans may be as large as a whole model.
+  std::size_t function_plan_cache_size = 64;
   /// Gives the memory of results.
   Allocator allocator = allocate;
   /// If set, each random op takes its seed from this when it runs, and `Runtime::seed` is ignored.
