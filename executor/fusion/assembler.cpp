@@ -49,13 +49,11 @@ RegisterId Assembler::emit(Section section, DType dtype, Operation operation) {
 }
 
 void Assembler::emit_into(Section section, RegisterId out, Operation operation) {
-  if (out != failure_ && std::ranges::find(operation.in, out) == operation.in.end()) {
-    home_[out] = section;
-  }
+  operation.out = {out};
+  home_[out] = out == failure_ || operation.accumulates() ? std::nullopt : std::optional(section);
   if (section != Section::epilogue()) {
     stage_count_ = std::max(stage_count_, section.number / 2);
   }
-  operation.out = {out};
   if (operation.span == Span::Columns && tiling_.rows == 1) {
     operation.span = Span::Full;  // That is the same, and lets it merge with its neighbours.
   }

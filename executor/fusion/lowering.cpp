@@ -353,18 +353,25 @@ class Lowering {
     const bool down = loop_.axes[tiling_.row_axis].role == Role::Reduced;
     const auto run = [&](TileFunction function, Span span, Span result, RegisterId in) {
       const RegisterId out = code_.add({lanes, result});
-      code_.emit_into(site.section, out,
-                      {span == Span::Full && across ? Does::ReduceRows : Does::Other,
-                       function,
-                       span,
-                       {in},
-                       {},
-                       combine});
+      code_.emit_into(
+          site.section, out,
+          {span == Span::Full ? Does::ReduceRows : Does::Other, function, span, {in}, {}, combine});
       return out;
     };
-    if (!across) {
-      return down ? run(column_reduce_function(combine, lanes), Span::Full, Span::Columns, value)
-                  : value;
+    if (!across && !down) {
+      return value;
+    }
+    if (!across) {  // Each row of the tile in turn is joined into the same one.
+      const RegisterId total = moved({site.section, Span::Columns, site.stage}, lanes,
+                                     code_.constant(lanes, identity_of(combine, lanes)));
+      code_.emit_into(site.section, total,
+                      {Does::Arithmetic,
+                       arithmetic_function(combine, lanes),
+                       Span::Full,
+                       {total, value},
+                       {},
+                       combine});
+      return total;
     }
     value = run(row_reduce_function(combine, lanes), Span::Full, Span::Rows, value);
     if (!down) {

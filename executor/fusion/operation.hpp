@@ -1,6 +1,7 @@
 // Instructions on virtual registers: what a loop is between its expressions and its program.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -47,6 +48,7 @@ struct Operation {
   DType narrow = DType::Bool;
   HostFunction host = nullptr;
 
+  bool accumulates() const { return std::ranges::count(in, out.front()) > 0; }
   /// Whether each element of the result comes from the inputs' elements at its position.
   bool is_map() const { return kind <= Kind::MergedMaps; }
 };

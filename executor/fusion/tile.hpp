@@ -88,8 +88,6 @@ TileFunction rounding_function(DType dtype);
 
 /// Each row to one element, with the results side by side.
 TileFunction row_reduce_function(Prim combine, DType lanes);
-/// All rows to one.
-TileFunction column_reduce_function(Prim combine, DType lanes);
 /// What a reduction with `combine` starts from.
 Scalar identity_of(Prim combine, DType lanes);
 

@@ -14,6 +14,8 @@ using Role = Axis::Role;
 constexpr std::int64_t kTileBytes = 16384;
 /// For loops that keep no intermediate.
 constexpr std::int64_t kStreamingTileBytes = 32768;
+/// For sums down the columns, which read whole rows of memory and keep only their totals.
+constexpr std::int64_t kSummedTileBytes = 131072;
 /// A row that is needed again after its reduction stays whole up to this size, in L1 or L2.
 constexpr std::int64_t kWholeRowBytes = 65536;
 /// The rows of a tile that is transposed or summed down its columns.
@@ -165,13 +167,14 @@ class Chooser {
       return stream->strides[column] > 1 && stream->strides[row] == 1;
     });
     const bool sums_down = role(row) == Role::Reduced && role(column) == Role::Kept;
-    const std::int64_t points = (steps_ == 0 ? kStreamingTileBytes : kTileBytes) / lane_bytes_;
+    const std::int64_t points =
+        (sums_down ? kSummedTileBytes : (steps_ == 0 ? kStreamingTileBytes : kTileBytes)) /
+        lane_bytes_;
     const std::int64_t lanes = kVectorBytes / 4;
 
     std::int64_t most_columns = points;
     if (transposes || sums_down) {
-      most_columns = points / std::min(loop_.sizes[row],
-                                       transposes || steps_ > 0 ? kBlockRows : kBlockRows / 4);
+      most_columns = points / std::min(loop_.sizes[row], kBlockRows);
     } else if (feeds_back_ && role(column) == Role::Reduced &&
                loop_.sizes[column] == loop_.extent(Role::Reduced) &&
                loop_.sizes[column] * lane_bytes_ <= kWholeRowBytes) {

@@ -2,6 +2,7 @@
 
 #include "decomp/rewrite.hpp"
 #include "executor/fusion/rewrites.hpp"
+#include "executor/onednn/bfloat16.hpp"
 #include "executor/onednn/contractions.hpp"
 #include "executor/onednn/primitive.hpp"
 
@@ -34,12 +35,12 @@ bool is_safe(const Access& x) {
 }
 
 /// A batch that repeats one matrix keeps size 1.
-Access as_safe_batch(PrimGraph& graph, const Access& x, const std::string& origin) {
+Access as_safe_batch(PrimGraph& graph, const Access& x, DType dtype, const std::string& origin) {
   std::optional<Access> batch = with_one_batch_dim(x);
   if (batch && batch->strides[0] == 0) {
     batch->sizes[0] = 1;
   }
-  if (batch && batch->dtype == DType::Float32 && is_safe(*batch)) {
+  if (batch && batch->dtype == dtype && is_safe(*batch)) {
     return *batch;
   }
   // The copy keeps the inner dimension inside, so that it need not transpose.
@@ -49,9 +50,22 @@ Access as_safe_batch(PrimGraph& graph, const Access& x, const std::string& origi
   if (source.strides[source.rank() - 2] == 1) {
     std::swap(order[order.size() - 2], order.back());
   }
-  return with_one_batch_dim(add_copy(graph, source, DType::Float32, origin,
+  return with_one_batch_dim(add_copy(graph, source, dtype, origin,
                                      to_ints(strides_in_order(to_shape(source.sizes), order))))
       .value();
+}
+
+/// `x` in bfloat16, if that is what it is or was just widened from.
+std::optional<Access> as_bfloat16(const PrimGraph& graph, const Access& x) {
+  if (x.dtype == DType::BFloat16) {
+    return x;
+  }
+  const std::optional<Access> source = before_conversion(graph, x);
+  // An update since the conversion might have overwritten its source.
+  const bool holds =
+      source && source->dtype == DType::BFloat16 &&
+      std::none_of(graph.nodes.begin() + x.node, graph.nodes.end(), std::mem_fn(&Node::is_update));
+  return holds ? source : std::nullopt;
 }
 
 }  // namespace
@@ -76,19 +90,27 @@ NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen) 
       matmul.numel() * depth < kFewestProducts) {
     return fusion::matmul_as_sum(graph, matmul);
   }
-  Access left = as_safe_batch(graph, matmul.operands[0], matmul.origin);
+  DType factors = DType::Float32;
+  if (const auto a = as_bfloat16(graph, matmul.operands[0]),
+      b = as_bfloat16(graph, matmul.operands[1]);
+      a && b && multiplies_bfloat16()) {
+    factors = DType::BFloat16;
+    matmul.operands = {*a, *b};
+  }
+  Access left = as_safe_batch(graph, matmul.operands[0], factors, matmul.origin);
   const Access weights = before_conversion(graph, matmul.operands[1]).value_or(matmul.operands[1]);
-  const bool packs_halves =
-      weights.rank() == 2 && is_half(weights.dtype) && is_frozen(graph[weights.node]);
-  const Access right = packs_halves ? with_one_batch_dim(weights).value()
-                                    : as_safe_batch(graph, matmul.operands[1], matmul.origin);
+  const bool packs_halves = factors == DType::Float32 && weights.rank() == 2 &&
+                            is_half(weights.dtype) && is_frozen(graph[weights.node]);
+  const Access right = packs_halves
+                           ? with_one_batch_dim(weights).value()
+                           : as_safe_batch(graph, matmul.operands[1], factors, matmul.origin);
 
   Ints sizes = {matmul.numel() / rows / columns, rows, columns};
   if (std::max(left.sizes[0], right.sizes[0]) <
       sizes[0]) {  // Both repeat, which oneDNN cannot be told.
     left.sizes[0] = sizes[0];
     left.strides[0] = 0;
-    left = add_copy(graph, left, DType::Float32, matmul.origin);
+    left = add_copy(graph, left, factors, matmul.origin);
   }
   if (right.sizes[0] == 1 && has_strides(left, contiguous_strides(left.sizes))) {
     sizes = {1, sizes[0] * rows, columns};
@@ -113,15 +135,18 @@ std::optional<Step> matmul_step(const PrimGraph& graph, NodeId id, const IsFroze
   }
   const Node& weights = graph[operands.weights.node];
   const bool packs = operands.weights.rank() == 2 && is_frozen(weights);
-  const auto layout = [](const Access& x) { return describe(x.sizes, x.strides); };
+  const auto layout = [](const Access& x) { return describe(x.sizes, x.strides, x.dtype); };
   const dnnl::matmul::primitive_desc description(
       engine(), layout(operands.source),
-      packs ? any_layout(operands.weights.sizes) : layout(operands.weights),
+      packs ? any_layout(operands.weights.sizes, operands.source.dtype) : layout(operands.weights),
       layout(operands.target), attributes());
   if (packs) {
     operands.packed = packed.get(weights.storage, operands.weights, description.weights_desc());
   }
-  return primitive_step(id, "onednn matmul", description, std::move(operands));
+  Step step = primitive_step(id, "onednn matmul", description, std::move(operands));
+  return graph[id].operands[0].dtype == DType::BFloat16
+             ? guard_bfloat16(graph, id, packs, std::move(step))
+             : std::move(step);
 }
 
 }  // namespace primref::onednn

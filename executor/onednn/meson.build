@@ -1,5 +1,6 @@
 sources += files(
   'backend.cpp',
+  'bfloat16.cpp',
   'convolution.cpp',
   'matmul.cpp',
   'primitive.cpp',

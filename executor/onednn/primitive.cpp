@@ -100,25 +100,18 @@ class PrimitiveKernel final : public Kernel {
   int thread_count_ = omp_get_max_threads();
 };
 
-/// oneDNN's own casts flush subnormals, and are slow without AVX-512.
-std::vector<float> widened(const std::byte* first, const Access& source) {
-  std::vector<float> values;
-  values.reserve(source.numel());
-  const auto read_as = [&]<class T>(T) {
-    for_each_offset(source.sizes, source.strides, [&](std::int64_t offset) {
-      values.push_back(convert_element<float>(load_element<T>(first + offset * sizeof(T))));
-    });
-  };
-  source.dtype == DType::Float16 ? read_as(Float16{}) : read_as(BFloat16{});
-  return values;
+memory::data_type data_type_of(DType dtype) {
+  return dtype == DType::BFloat16 ? memory::data_type::bf16 : memory::data_type::f32;
 }
 
 std::shared_ptr<const memory> pack(const Storage& storage, const Access& source,
                                    const memory::desc& layout) {
   std::byte* first = storage.data() + source.offset * item_size(source.dtype);
   std::vector<float> wide =
-      source.dtype == DType::Float32 ? std::vector<float>() : widened(first, source);
-  memory plain = wide.empty() ? wrap(describe(source.sizes, source.strides), first)
+      source.dtype != DType::Float32 && layout.get_data_type() == memory::data_type::f32
+          ? widened(first, source)
+          : std::vector<float>();
+  memory plain = wide.empty() ? wrap(describe(source.sizes, source.strides, source.dtype), first)
                               : memory(describe(source.sizes, contiguous_strides(source.sizes)),
                                        engine(), wide.data());
   struct Packed {
@@ -134,6 +127,18 @@ std::shared_ptr<const memory> pack(const Storage& storage, const Access& source,
 
 }  // namespace
 
+std::vector<float> widened(const std::byte* first, const Access& source) {
+  std::vector<float> values;
+  values.reserve(source.numel());
+  const auto read_as = [&]<class T>(T) {
+    for_each_offset(source.sizes, source.strides, [&](std::int64_t offset) {
+      values.push_back(convert_element<float>(load_element<T>(first + offset * sizeof(T))));
+    });
+  };
+  source.dtype == DType::Float16 ? read_as(Float16{}) : read_as(BFloat16{});
+  return values;
+}
+
 const dnnl::engine& engine() {
   static const auto& cpu = *new dnnl::engine(dnnl::engine::kind::cpu, 0);  // Outlives static plans.
   return cpu;
@@ -146,18 +151,18 @@ dnnl::primitive_attr attributes() {
   return attributes;
 }
 
-memory::desc describe(const Ints& sizes, const Ints& strides) {
+memory::desc describe(const Ints& sizes, const Ints& strides, DType dtype) {
   Ints settled = strides;
   std::int64_t extent = 1;
   for (std::size_t dim = sizes.size(); dim-- > 0;) {
     settled[dim] = sizes[dim] == 1 ? extent : strides[dim];
     extent = std::max(extent, settled[dim] * sizes[dim]);
   }
-  return {sizes, memory::data_type::f32, settled};
+  return {sizes, data_type_of(dtype), settled};
 }
 
-memory::desc any_layout(const Ints& sizes) {
-  return {sizes, memory::data_type::f32, memory::format_tag::any};
+memory::desc any_layout(const Ints& sizes, DType dtype) {
+  return {sizes, data_type_of(dtype), memory::format_tag::any};
 }
 
 std::shared_ptr<const memory> PackedWeights::get(const std::shared_ptr<Storage>& storage,

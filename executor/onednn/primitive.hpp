@@ -20,16 +20,21 @@ const dnnl::engine& engine();
 /// that share a primitive corrupt each other's results.
 dnnl::primitive_attr attributes();
 
-/// float32 with these sizes, where a dimension of size 1 has the stride that the order of the
-/// others implies. oneDNN is silently wrong on some other strides of such dimensions.
-dnnl::memory::desc describe(const Ints& sizes, const Ints& strides);
-dnnl::memory::desc any_layout(const Ints& sizes);
+/// These sizes in float32 or bfloat16, where a dimension of size 1 has the stride that the order of
+/// the others implies. oneDNN is silently wrong on some other strides of such dimensions.
+dnnl::memory::desc describe(const Ints& sizes, const Ints& strides, DType dtype = DType::Float32);
+dnnl::memory::desc any_layout(const Ints& sizes, DType dtype = DType::Float32);
+
+/// The half-precision elements of `source`, which starts at `first`, in row-major order. oneDNN's
+/// own casts flush subnormals, and are slow without AVX-512.
+std::vector<float> widened(const std::byte* first, const Access& source);
 
 /// Constant weights in the layout that a primitive asks for. Plans that need the same ones share
 /// them, and they are freed with the last of those plans.
 class PackedWeights {
  public:
-  /// `source` reads `storage` in any floating dtype, with the sizes of `packed`.
+  /// `source` reads `storage` in any floating dtype, with the sizes of `packed`. That has the same
+  /// dtype, or float32.
   std::shared_ptr<const dnnl::memory> get(const std::shared_ptr<Storage>& storage,
                                           const Access& source, const dnnl::memory::desc& packed);
 

@@ -100,6 +100,15 @@ TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
   }
 }
 
+TEST_F(Contractions, TinyBFloat16FactorsAreNotFlushed) {
+  const auto filled = [](double value) { return aten::full({32, 32}, value, DType::BFloat16); };
+  const ContextScope scope(fast_);
+  EXPECT_TRUE(
+      holds(aten::matmul(filled(0x1p-130), filled(0x1p100)), std::vector<Scalar>(1024, 0x1p-25)));
+  EXPECT_TRUE(
+      holds(aten::matmul(filled(0x1p-65), filled(0x1p-65)), std::vector<Scalar>(1024, 0x1p-125)));
+}
+
 TEST_F(Contractions, ThreadsShareAPlan) {
   const Tensor weights = operand({96, 80}, DType::Float32);
   weights.storage()->freeze();

@@ -163,10 +163,12 @@ class Program {
     Ints dims = dice_.order(x.rank());
     dims.resize(1 + dice_.below(x.rank()));
     dims = dice_.below(2) == 0 ? dims : Ints{dim};
-    Tensor reduced = dice_.below(2) == 0 ? prims::sum(small(x), dims)
-                                         : dice_.pick({prims::amax, prims::amin})(x, dims);
-    // Either zero may be the extreme of both.
-    reduced = prims::add(reduced, prims::full(reduced.sizes(), 0, reduced.dtype()));
+    const bool sums = dice_.below(2) == 0;
+    Tensor reduced =
+        sums ? prims::sum(small(x), dims) : dice_.pick({prims::amax, prims::amin})(x, dims);
+    if (!sums && is_floating(x.dtype())) {  // Either zero may be the extreme of both.
+      reduced = prims::add(reduced, prims::full(reduced.sizes(), 0, reduced.dtype()));
+    }
     pool_.push_back(reduced);
     return dice_.below(3) == 0
                ? prims::squeeze(reduced, dims)

@@ -82,7 +82,10 @@ std::vector<int> waves_of(const std::vector<Operation>& operations, const Regist
     }
     const int kind = wave_kind(operation, facts, isa);
     wave += (kind - wave % kWaveKinds + kWaveKinds) % kWaveKinds;
-    ready[out] = wave + (kind != 0 && operation.kind == Kind::ReduceRows ? 1 : 0);
+    // A reduction is only complete once its pass is.
+    ready[out] =
+        wave +
+        (kind != 0 && (operation.kind == Kind::ReduceRows || operation.accumulates()) ? 1 : 0);
     last_write = facts.registers[out].address ? wave : last_write;
     waves.push_back(wave);
   }
@@ -104,7 +107,7 @@ class RoutineBuilder {
       const RegisterId out = operation.out.front();
       // An accumulator is read by the operation that writes it, and by the next tile's.
       const bool escapes = facts.registers[out].address || readers_here[out] < facts.readers[out] ||
-                           std::ranges::count(operation.in, out) > 0;
+                           operation.accumulates();
       add(operation, escapes);
     }
   }

@@ -1,4 +1,4 @@
-// Reductions of a tile, along its rows or down its columns.
+// Reductions along the rows of a tile.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "executor/fusion/vector/reduction.cpp"
@@ -114,52 +114,12 @@ void reduce_rows(const Instruction& instruction, const Tile* tiles, std::int64_t
   }
 }
 
-template <Prim kCombine, class T>
-void reduce_columns(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
-                    std::int64_t columns) {
-  using R = Running<kCombine, T>;
-  using Join = Binary<kCombine>;
-  const Tag<T> d;
-  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
-  const Tile in = tiles[instruction.in[0]];
-  const std::int64_t unit = in.column_stride != 0 ? 1 : 0;
-  T* out = tiles[instruction.out].row<T>(0);
-  std::int64_t column = 0;
-  for (; column + kChains * kLanes <= columns; column += kChains * kLanes) {
-    auto first = R::start();
-    auto second = first;
-    auto third = first;
-    auto fourth = first;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const T* source = in.row<T>(row) + column * unit;
-      first = Join::apply(d, first, hn::LoadU(d, source));
-      second = Join::apply(d, second, hn::LoadU(d, source + kLanes * unit));
-      third = Join::apply(d, third, hn::LoadU(d, source + 2 * kLanes * unit));
-      fourth = Join::apply(d, fourth, hn::LoadU(d, source + 3 * kLanes * unit));
-    }
-    hn::StoreU(first, d, out + column);
-    hn::StoreU(second, d, out + column + kLanes);
-    hn::StoreU(third, d, out + column + 2 * kLanes);
-    hn::StoreU(fourth, d, out + column + 3 * kLanes);
-  }
-  for (; column < columns; column += kLanes) {
-    const std::int64_t count = std::min(kLanes, columns - column);
-    auto total = R::start();
-    for (std::int64_t row = 0; row < rows; ++row) {
-      total = Join::apply(d, total, hn::LoadN(d, in.row<T>(row) + column * unit, count));
-    }
-    hn::StoreN(total, d, out + column, count);
-  }
-}
-
 }  // namespace
 
-TileFunction find_reduction(Prim combine, DType lanes, bool along_rows) {
+TileFunction find_reduction(Prim combine, DType lanes) {
   return with_lanes(lanes, [&]<class T>(T) {
     return with_binary<Prim::Add, Prim::Mul, Prim::Maximum, Prim::Minimum>(
-        combine, [&]<Prim kCombine>(Binary<kCombine>) {
-          return along_rows ? &reduce_rows<kCombine, T> : &reduce_columns<kCombine, T>;
-        });
+        combine, [&]<Prim kCombine>(Binary<kCombine>) { return &reduce_rows<kCombine, T>; });
   });
 }
 
@@ -172,11 +132,7 @@ namespace primref::fusion {
 HWY_EXPORT(find_reduction);
 
 TileFunction row_reduce_function(Prim combine, DType lanes) {
-  return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes, true);
-}
-
-TileFunction column_reduce_function(Prim combine, DType lanes) {
-  return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes, false);
+  return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes);
 }
 
 Scalar identity_of(Prim combine, DType lanes) {
