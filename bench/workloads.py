@@ -20,7 +20,7 @@ class Workload:
     build: Callable[[], tuple[torch.nn.Module, Inputs]]
 
 
-class Function(torch.nn.Module):  # type: ignore[misc]
+class Function(torch.nn.Module):
     def __init__(self, function: Callable[..., Any], model: torch.nn.Module | None = None) -> None:
         super().__init__()
         self.function = function
@@ -133,6 +133,8 @@ WORKLOADS = [
     kernel("cumsum", "op", lambda x: x.cumsum(-1), normal((1000, 1500))),
     kernel("max_pool", "op", lambda x: F.max_pool2d(x, 2), normal((8, 32, 90, 90))),
     kernel("batched_matmul", "op", torch.bmm, normal((24, 150, 64), (24, 64, 150))),
+    kernel("matmul_bf16", "op", torch.mm, normal((300, 640), (640, 900), dtype=BF16)),
+    kernel("matmul_f64", "op", torch.mm, normal((300, 400), (400, 500), dtype=F64)),
     kernel(
         "layer_norm_f16", "fused", layer_norm, normal((1500, 1280), (1280,), (1280,), dtype=F16)
     ),
