@@ -8,6 +8,8 @@ namespace primref::kernels {
 /// Rewrites a `scan` or an `argsort` to read contiguous lanes, as its kernel needs.
 NodeId prepare_ordering(PrimGraph& graph, Node node);
 
+/// A matmul in float64, int32 or int64, with one batch dimension.
+Step gemm_step(const PrimGraph& graph, NodeId id);
 Step scan_step(const PrimGraph& graph, NodeId id);
 Step argsort_step(const PrimGraph& graph, NodeId id);
 Step scatter_step(const PrimGraph& graph, NodeId id);

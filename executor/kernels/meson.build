@@ -1,4 +1,5 @@
 sources += files(
+  'gemm.cpp',
   'ordering.cpp',
   'scatter.cpp',
 )

@@ -87,7 +87,9 @@ class OneDnnBackend final : public Backend {
     }
     switch (graph[id].prim) {
       case Prim::Matmul:
-        return onednn::matmul_step(graph, id, is_frozen, packed_);
+        return graph[id].dtype == DType::Float32
+                   ? onednn::matmul_step(graph, id, is_frozen, packed_)
+                   : kernels::gemm_step(graph, id);
       case Prim::Convolution:
         return onednn::convolution_step(graph, id, is_frozen, packed_);
       case Prim::Scan:

@@ -19,9 +19,10 @@ using IsFrozen = std::function<bool(const Node&)>;
 NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen);
 NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen);
 
-/// Each is empty if oneDNN declines.
-std::optional<Step> matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
-                                PackedWeights& packed);
+/// For a float32 result. `prepare_matmul` brings the others into the form of `kernels::gemm_step`.
+Step matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
+                 PackedWeights& packed);
+/// Empty if oneDNN declines.
 std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
                                      PackedWeights& packed);
 

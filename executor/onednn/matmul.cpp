@@ -2,6 +2,7 @@
 
 #include "decomp/rewrite.hpp"
 #include "executor/fusion/rewrites.hpp"
+#include "executor/fusion/tile.hpp"
 #include "executor/onednn/bfloat16.hpp"
 #include "executor/onednn/contractions.hpp"
 #include "executor/onednn/primitive.hpp"
@@ -86,14 +87,14 @@ NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen) 
   const std::int64_t columns = matmul.sizes.back();
   const std::int64_t depth = matmul.operands.front().sizes.back();
   // With a vector, memory is the limit, and a fused loop reads it as fast without packing.
-  if (compute_dtype(matmul.dtype) != DType::Float32 || std::min({rows, columns, depth}) == 1 ||
-      matmul.numel() * depth < kFewestProducts) {
+  if (std::min({rows, columns, depth}) == 1 || matmul.numel() * depth < kFewestProducts) {
     return fusion::matmul_as_sum(graph, matmul);
   }
-  DType factors = DType::Float32;
+  const DType sums = fusion::lane_dtype(matmul.dtype);
+  DType factors = sums;
   if (const auto a = as_bfloat16(graph, matmul.operands[0]),
       b = as_bfloat16(graph, matmul.operands[1]);
-      a && b && multiplies_bfloat16()) {
+      a && b && sums == DType::Float32 && multiplies_bfloat16()) {
     factors = DType::BFloat16;
     matmul.operands = {*a, *b};
   }
@@ -117,15 +118,14 @@ NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen) 
     left.sizes = {1, sizes[1], depth};
     left.strides = contiguous_strides(left.sizes);
   }
-  const NodeId product = graph.add(Prim::Matmul, DType::Float32, sizes, contiguous_strides(sizes),
+  const NodeId product = graph.add(Prim::Matmul, sums, sizes, contiguous_strides(sizes),
                                    {left, right}, {}, matmul.origin);
-  const Access result{product, DType::Float32, matmul.sizes, matmul.strides};
-  return matmul.dtype == DType::Float32 ? product
-                                        : add_copy(graph, result, matmul.dtype, matmul.origin).node;
+  const Access result{product, sums, matmul.sizes, matmul.strides};
+  return matmul.dtype == sums ? product : add_copy(graph, result, matmul.dtype, matmul.origin).node;
 }
 
-std::optional<Step> matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
-                                PackedWeights& packed) {
+Step matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
+                 PackedWeights& packed) {
   Operands operands{graph[id].operands[0], graph[id].operands[1], graph.result(id)};
   if (operands.target.sizes[0] == 1) {
     for (Access* matrix : {&operands.source, &operands.weights, &operands.target}) {

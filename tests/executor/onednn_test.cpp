@@ -60,8 +60,10 @@ TEST_F(Contractions, MatmulIsRightOnEveryLayout) {
   for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
     Shape batch(between(0, 2));
     std::ranges::generate(batch, [&] { return between(1, 3); });
-    const Dim depth = between(0, 40);
-    const DType chosen = dtype();
+    const Dim depth = between(0, 40) * (trial % 10 == 0 ? 10 : 1);
+    const DType chosen = trial % 3 == 0
+                             ? std::array{DType::Float64, DType::Int64, DType::Int8}[between(0, 2)]
+                             : dtype();
     expect_as_on_the_interpreter(operand(refs::concat(batch, {between(1, 40), depth}), chosen),
                                  operand(refs::concat(batch, {depth, between(1, 40)}), chosen),
                                  trial % 2 == 0 ? prims::matmul : aten::matmul);
