@@ -41,6 +41,30 @@ class Descriptor {
   int number_;
 };
 
+struct Unmap {
+  std::int64_t size;
+
+  void operator()(std::byte* start) const { ::munmap(start, size); }
+};
+
+/// Whether no page of the range has become a private copy, by Linux's /proc/pid/pagemap.
+bool is_unwritten(std::uintptr_t first_page, std::size_t count) {
+  constexpr std::uint64_t kPresentOrSwapped = std::uint64_t{3} << 62;
+  constexpr std::uint64_t kFromFile = std::uint64_t{1} << 61;
+  std::vector<std::uint64_t> pages(count);
+  const auto bytes = static_cast<ssize_t>(count * sizeof(std::uint64_t));
+  const int map = ::open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  if (map < 0) {
+    return false;
+  }
+  const bool is_known = ::pread(map, pages.data(), bytes,
+                                static_cast<off_t>(first_page * sizeof(std::uint64_t))) == bytes;
+  ::close(map);
+  return is_known && std::ranges::all_of(pages, [](std::uint64_t page) {
+           return (page & kPresentOrSwapped) == 0 || (page & kFromFile) != 0;
+         });
+}
+
 void write_all(const Descriptor& file, const std::vector<std::string_view>& parts) {
   for (std::string_view rest : parts) {
     while (!rest.empty()) {
@@ -99,8 +123,18 @@ Bytes map_file(const std::string& path) {
   void* start =
       ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.number(), 0);
   check_system(start != MAP_FAILED, "map the file");
-  return {Memory(static_cast<std::byte*>(start), [size](std::byte* data) { ::munmap(data, size); }),
-          size};
+  return {Memory(static_cast<std::byte*>(start), Unmap{size}), size};
+}
+
+void release_pages(const Storage& storage) {
+  const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
+  const auto start = std::bit_cast<std::uintptr_t>(storage.data());
+  const std::uintptr_t first = (start + page - 1) / page;
+  const std::uintptr_t last = (start + storage.bytes().value()) / page;
+  if (std::get_deleter<Unmap>(storage.memory()) != nullptr && first < last &&
+      is_unwritten(first, last - first)) {
+    ::madvise(std::bit_cast<void*>(first * page), (last - first) * page, MADV_DONTNEED);
+  }
 }
 
 void write_file(const std::string& path, const std::vector<std::string_view>& parts) {

@@ -28,6 +28,10 @@ struct Bytes {
 /// Maps a file without reading it. The pages are private, so writes never reach the file.
 Bytes map_file(const std::string& path);
 
+/// If `storage` lies in a mapped file and was never written, takes its pages out of this process's
+/// resident memory. They come back from the file when they are next read.
+void release_pages(const Storage& storage);
+
 /// Replaces the file with the concatenation of `parts`, or else leaves it as it was.
 void write_file(const std::string& path, const std::vector<std::string_view>& parts);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/onednn/primitive.hpp"
+#include "io/file.hpp"
 
 namespace primref::onednn {
 namespace {
@@ -34,6 +35,7 @@ class GuardedProduct final : public Kernel {
     if (has_frozen_weights) {
       right_exponent_ = smallest_exponent(
           graph[right_.node].storage->data() + right_.offset * item_size(right_.dtype), right_);
+      io::release_pages(*graph[right_.node].storage);
     }
   }
 

@@ -8,6 +8,7 @@
 #include "core/element.hpp"
 #include "core/strided_loop.hpp"
 #include "executor/arena.hpp"
+#include "io/file.hpp"
 
 namespace primref::onednn {
 namespace {
@@ -181,6 +182,7 @@ std::shared_ptr<const memory> PackedWeights::get(const std::shared_ptr<Storage>&
     std::erase_if(entries_, [](const auto& entry) { return entry.second.packed.expired(); });
   }
   auto fresh = pack(*storage, source, packed);
+  io::release_pages(*storage);  // Or a model would be in memory twice.
   entries_.emplace(storage.get(), Entry{storage, std::move(key), fresh});
   return fresh;
 }

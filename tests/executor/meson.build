@@ -2,6 +2,7 @@ suites += {
   'executor': files(
     'fusion_fuzz_test.cpp',
     'fusion_test.cpp',
+    'mapped_weights_test.cpp',
     'math_accuracy_test.cpp',
     'onednn_test.cpp',
     'random_program.cpp',
