@@ -45,34 +45,52 @@ DType inexact_result(const Tensor& y, const Tensor& spacing) {
   return is_exact(common) ? default_dtype() : common;
 }
 
-/// The area of each trapezoid. `x` is their width if it is a number, and else the sample points.
-Tensor trapezoids(const Tensor& y, const Tensor& x, int64_t dim) {
-  check_rank("y", y, 1, kMaxRank);
-  check_dtype("x", x, x.is_number() ? kInteger | kFloating : kNumeric);
-  const DType working = compute_dtype(inexact_result(y, x));
-  const Tensor heights = convert(y, working);
-  dim = wrap_dim(dim, y.rank());
-  Tensor widths = x;
+/// Integers stay as they are, so they wrap around like any others. Half precision is widened.
+Tensor widened(const Tensor& x, DType result) {
+  return is_exact(x.dtype()) ? x : convert(x, compute_dtype(result));
+}
+
+/// Twice the area of each trapezoid. `x` is their width if it is a number, and else the points.
+Tensor parallelograms(const Tensor& y, const Tensor& x, int64_t dim) {
+  const DType dtype = inexact_result(y, x);
+  const Tensor heights = widened(y, dtype);
+  const Tensor sides = without_first(heights, dim) + without_last(heights, dim);
+  if (x.is_number()) {
+    return convert(sides, compute_dtype(dtype)) * x;
+  }
+  const Tensor points = widened(x, dtype);
   if (x.rank() == 1) {
     check(x.size(0) == y.size(dim), "x is {}, but dimension {} of y has {} samples", x, dim,
           y.size(dim));
-    widths = along(steps_in(working, x, 0), dim, y.rank());
-  } else if (!x.is_number()) {
-    const Shape padding(std::max<int64_t>(y.rank() - x.rank(), 0), 1);
-    widths = steps_in(working, broadcast_to(x, concat(padding, x.sizes())), dim);
+    return sides * along(steps(points, 0), dim, y.rank());
   }
-  return (without_first(heights, dim) + without_last(heights, dim)) * widths / 2;
+  const Shape padding(std::max<int64_t>(y.rank() - x.rank(), 0), 1);
+  return sides * steps(broadcast_to(points, concat(padding, x.sizes())), dim);
+}
+
+int64_t integration_dim(const Tensor& y, const Tensor& x, int64_t dim) {
+  check_rank("y", y, 1, kMaxRank);
+  check_dtype("x", x, x.is_number() ? kInteger | kFloating : kNumeric);
+  return wrap_dim(dim, y.rank());
 }
 
 Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
   if (y.rank() > 0 && known(y.size(dim) == 0)) {  // Nothing is computed, so nothing is promoted.
     return aten::sum(y, {dim}, false, y.dtype());
   }
-  return finish(aten::sum(trapezoids(y, x, dim), {wrap_dim(dim, y.rank())}), inexact_result(y, x));
+  dim = integration_dim(y, x, dim);
+  const DType dtype = inexact_result(y, x);
+  if (x.is_number() && is_exact(y.dtype())) {
+    // Eager adds only the two ends in the dtype of `y`, so nothing else wraps around.
+    const Tensor ends = aten::select(y, dim, 0) + aten::select(y, dim, -1);
+    return finish((aten::sum(y, {dim}) - ends / 2) * x, dtype);
+  }
+  return finish(aten::sum(parallelograms(y, x, dim), {dim}) / 2, dtype);
 }
 
 Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
-  return finish(aten::cumsum(trapezoids(y, x, dim), wrap_dim(dim, y.rank())), inexact_result(y, x));
+  dim = integration_dim(y, x, dim);
+  return finish(aten::cumsum(parallelograms(y, x, dim), dim) / 2, inexact_result(y, x));
 }
 
 /// The derivative along `dim` of the parabola through each sample and its two neighbours. At the

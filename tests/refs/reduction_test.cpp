@@ -167,11 +167,17 @@ TEST(SegmentReduce, RefusesLengthsThatMissTheData) {
   EXPECT_TRUE(refuses([&] { reduce(longs({3})); }, "ends at 3"));
 }
 
-TEST(Trapezoid, NeitherRoundsNorWrapsIntegers) {
+TEST(Trapezoid, SubtractsIntegersBeforeRounding) {
   const Tensor times = longs({1'700'000'000, 1'700'000'003});
   EXPECT_TRUE(holds(first("trapezoid.x", {floats({1, 3}), times}), {6}));
   EXPECT_TRUE(holds(first("gradient.scalarint", {times}), {3, 3}));
-  EXPECT_TRUE(holds(first("trapezoid.dx", {vector_of(DType::Int8, {100, 100})}), {100}));
+}
+
+TEST(Trapezoid, IntegersWrapAroundAsInEager) {
+  const Tensor y = vector_of(DType::Int8, {100, 100});
+  EXPECT_TRUE(holds(first("trapezoid.x", {y, vector_of(DType::Int8, {0, 1})}), {-28}));
+  EXPECT_TRUE(holds(first("trapezoid.dx", {y}), {228}));
+  EXPECT_TRUE(holds(first("cumulative_trapezoid.dx", {y}), {-28}));
 }
 
 TEST(HashTensor, IsTheExclusiveOrOfTheBits) {
