@@ -62,5 +62,6 @@ if not meson.is_subproject()
   subdir('cli')
   subdir('python')
   subdir('examples')
+  subdir('bench')
   subdir('tests')
 endif
