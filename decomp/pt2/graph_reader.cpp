@@ -96,11 +96,16 @@ const Json& GraphReader::description_of(std::string_view name) const {
 }
 
 void GraphReader::read_node(const Json& node) {
-  const std::string name = op_name_for(node["target"].string());
+  const std::string_view target = node["target"].string();
+  std::string name = op_name_for(target);
+  const Operator* op = reading_.registry.find(name);
+  if (op == nullptr && name.starts_with("sym::")) {
+    name = target;  // Some other Python function.
+  }
   const bool is_first_use = ++reading_.program.op_counts[name] == 1;
   const std::vector<Json> given = arguments_of(node);
   const std::span<const Json> arguments = given;
-  if (const Operator* op = reading_.registry.find(name)) {
+  if (op != nullptr) {
     read_call(*op, node);
   } else if (name == "higher_order::cond" && given.size() == 4) {
     read_cond(arguments, node);

@@ -77,6 +77,7 @@ def test_a_repacked_archive_runs(path, model, entries, compression, root):
     [
         (PROGRAM, b'"major": 8', b'"major": 9', r"schema version is 9\.\d+, and primref reads 8"),
         (PROGRAM, b'"nodes"', b'"nodes', "model.json is not valid JSON"),
+        (PROGRAM, b"_operator.mul", b"os.system", r"no reference for \[os.system\]"),
         (WEIGHTS, b'"use_pickle": false', b'"use_pickle": true', "never runs a pickle"),
         (WEIGHTS, b'{"as_int": 0}', b'{"as_int": 1}', "weight 'weight'.* the storage has 64"),
         (WEIGHTS, b'"weight_0"', b'"../../../x"', "the archive has no"),
