@@ -3,6 +3,7 @@ sources += files(
   'backend.cpp',
   'call_key.cpp',
   'compiled_call.cpp',
+  'complex_parts.cpp',
   'constant_folding.cpp',
   'direct_call.cpp',
   'explanation.cpp',

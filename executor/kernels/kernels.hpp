@@ -5,12 +5,21 @@
 
 namespace primref::kernels {
 
+/// Drops the conversions around a float64 `scan` of float32 values whose result is only read as
+/// float32. The kernel for float32 runs on in float64 anyway.
+void narrow_scans(PrimGraph& graph);
+
 /// Rewrites a `scan` or an `argsort` to read contiguous lanes, as its kernel needs.
 NodeId prepare_ordering(PrimGraph& graph, Node node);
 
 /// A matmul in float64, int32 or int64, with one batch dimension.
 Step gemm_step(const PrimGraph& graph, NodeId id);
+/// Rewrites a `convolution` to one of contiguous float64 or int64 arrays.
+NodeId prepare_direct_convolution(PrimGraph& graph, const Node& node);
+
+Step direct_convolution_step(const PrimGraph& graph, NodeId id);
 Step scan_step(const PrimGraph& graph, NodeId id);
+/// Writes only the part of each line that the graph reads, such as the first few for `topk`.
 Step argsort_step(const PrimGraph& graph, NodeId id);
 Step scatter_step(const PrimGraph& graph, NodeId id);
 

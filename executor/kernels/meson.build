@@ -1,5 +1,8 @@
 sources += files(
+  'convolution.cpp',
   'gemm.cpp',
   'ordering.cpp',
+  'scan.cpp',
   'scatter.cpp',
+  'sort.cpp',
 )

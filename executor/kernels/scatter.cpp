@@ -1,4 +1,9 @@
+// Scatters line by line, along the longest run of values that the layouts allow.
+
 #include <algorithm>
+#include <functional>
+#include <limits>
+#include <span>
 
 #include "core/element.hpp"
 #include "executor/kernels/combine.hpp"
@@ -8,73 +13,134 @@
 namespace primref::kernels {
 namespace {
 
-/// Stands for an index out of range among offsets.
-constexpr std::int64_t kSkipped = -1;
-/// The positions of a line whose offsets are worked out together.
+/// The positions of a line whose offsets are worked out together, if several indices vary along it.
 constexpr std::int64_t kChunk = 512;
+/// A shorter line costs more to start than vector instructions save.
+constexpr std::int64_t kShortestVectorLine = 8;
 
-/// Joins `count` values into `target`. Strides and offsets count elements. With `is_uniform` there
-/// is one offset for all.
-using JoinFunction = void (*)(std::byte* target, std::int64_t target_stride,
-                              const std::int64_t* offsets, bool is_uniform, const std::byte* values,
-                              std::int64_t value_stride, std::int64_t count);
+/// One index along a line. Strides count elements.
+struct Index {
+  const std::int64_t* values = nullptr;
+  std::int64_t step = 0;
+  std::int64_t bound = 0;
+  std::int64_t target_stride = 0;
+
+  bool allows(std::int64_t value) const {
+    return static_cast<std::uint64_t>(value) < static_cast<std::uint64_t>(bound);
+  }
+};
+
+struct Line {
+  std::byte* target;
+  std::int64_t target_stride;
+  const std::byte* values;
+  std::int64_t value_stride;
+  std::int64_t count;
+  /// Has no values if `target` already accounts for every index.
+  Index index;
+};
 
 template <class T, Combine kCombine>
-void join(std::byte* target, std::int64_t target_stride, const std::int64_t* offsets,
-          bool is_uniform, const std::byte* values, std::int64_t value_stride, std::int64_t count) {
+void join(const Line& given) {
   using Wide =
       std::conditional_t<kCombine != Combine::Replace && hwy::IsSpecialFloat<T>(), float, T>;
-  const auto update = [&](std::int64_t place, std::int64_t source) {
-    const Wide old = convert_element<Wide>(load_element<T>(target + place * sizeof(T)));
-    const Wide value = convert_element<Wide>(load_element<T>(values + source * sizeof(T)));
-    store_element(target + place * sizeof(T), convert_element<T>(combined<kCombine>(old, value)));
+  const Line line = given;  // The stores below cannot change a copy, so it stays in registers.
+  const auto value_at = [&](std::int64_t source) {
+    return convert_element<Wide>(load_element<T>(line.values + source * sizeof(T)));
   };
-  if (is_uniform && target_stride == 1 && value_stride == 1) {
-    const std::int64_t offset = *offsets;
+  const auto update = [&](std::int64_t place, Wide value) {
+    std::byte* element = line.target + place * sizeof(T);
+    const Wide old = convert_element<Wide>(load_element<T>(element));
+    store_element(element, convert_element<T>(combined<kCombine>(old, value)));
+  };
+  if (line.index.values != nullptr) {
+    for (std::int64_t i = 0; i < line.count; ++i) {
+      if (const std::int64_t at = line.index.values[i * line.index.step]; line.index.allows(at)) {
+        update(at * line.index.target_stride + i * line.target_stride,
+               value_at(i * line.value_stride));
+      }
+    }
+  } else if (line.target_stride == 1 && line.value_stride == 1) {
 #pragma omp simd
-    for (std::int64_t i = 0; i < count; ++i) {
-      update(offset + i, i);
+    for (std::int64_t i = 0; i < line.count; ++i) {
+      update(i, value_at(i));
     }
-    return;
-  }
-  for (std::int64_t i = 0; i < count; ++i) {
-    if (const std::int64_t offset = offsets[is_uniform ? 0 : i]; offset != kSkipped) {
-      update(offset + i * target_stride, i * value_stride);
+  } else if (line.target_stride == 1 && line.value_stride == 0) {
+    const Wide value = value_at(0);
+#pragma omp simd
+    for (std::int64_t i = 0; i < line.count; ++i) {
+      update(i, value);
+    }
+  } else {
+    for (std::int64_t i = 0; i < line.count; ++i) {
+      update(i * line.target_stride, value_at(i * line.value_stride));
     }
   }
+}
+
+/// A dimension of the values, with its stride in each operand: target, indices, values.
+struct Axis {
+  std::int64_t size;
+  Ints strides;
+
+  /// Whether values at different positions along it go to different elements.
+  bool separates() const { return strides.front() != 0; }
+  bool is_target_row() const {
+    return strides.front() == 1 && size >= kShortestVectorLine &&
+           std::all_of(strides.begin() + 1, strides.end() - 1, std::logical_not{});
+  }
+  bool encloses(const Axis& inner) const {
+    return std::ranges::equal(strides, inner.strides, {}, {},
+                              [&](std::int64_t stride) { return stride * inner.size; });
+  }
+};
+
+/// The axes to loop over, outermost first. Values that meet stay in row-major order.
+std::vector<Axis> loop_axes(const std::vector<Access>& operands) {
+  const Access& target = operands.front();
+  const Access& values = operands.back();
+  std::vector<Axis> axes;
+  for (std::int64_t dim = 0; dim < values.rank(); ++dim) {
+    const std::int64_t target_dim = target.rank() - values.rank() + dim;
+    Axis axis{values.sizes[dim], {target.sizes[target_dim] == 1 ? 0 : target.strides[target_dim]}};
+    for (const Access& operand : std::span(operands).subspan(1)) {
+      axis.strides.push_back(operand.strides[dim]);
+    }
+    if (axis.size > 1) {
+      axes.push_back(std::move(axis));
+    }
+  }
+  if (is_non_overlapping_and_dense(target.layout())) {
+    std::ranges::stable_partition(axes, std::not_fn(&Axis::is_target_row));
+  }
+  std::vector<Axis> merged = {{1, Ints(operands.size(), 0)}};
+  for (Axis& axis : axes) {
+    if (merged.back().size == 1 || merged.back().encloses(axis)) {
+      axis.size *= merged.back().size;
+      merged.pop_back();
+    }
+    merged.push_back(std::move(axis));
+  }
+  return merged;
 }
 
 class ScatterKernel final : public Kernel {
  public:
   explicit ScatterKernel(const Node& node)
-      : target_(node.operands.front()),
-        indices_(node.operands.begin() + 1, node.operands.end() - 1),
-        values_(node.operands.back()) {
-    // The target becomes an access of the values' shape, and the indexed dimensions go apart.
-    const auto count = std::ssize(indices_);
-    bounds_.assign(target_.sizes.begin(), target_.sizes.begin() + count);
-    index_strides_.assign(target_.strides.begin(), target_.strides.begin() + count);
-    Ints strides;
-    for (std::int64_t dim = count; dim < target_.rank(); ++dim) {
-      strides.push_back(target_.sizes[dim] == 1 ? 0 : target_.strides[dim]);
+      : operands_(node.operands), outer_(loop_axes(node.operands)), inner_(outer_.back()) {
+    outer_.pop_back();
+    for (std::size_t k = 1; k + 1 < operands_.size(); ++k) {
+      (inner_.strides[k] == 0 ? uniform_ : varying_).push_back(k);
     }
-    const bool shows_elements_twice = is_expanded(target_.layout());
-    target_.strides = std::move(strides);
-    if (values_.rank() == 0) {
-      values_.sizes = values_.strides = target_.strides = {1};
-      std::ranges::for_each(indices_, [](Access& index) { index.strides = {0}; });
+    // Threads can share the leading axes along which no two values meet.
+    bool is_shared = !is_expanded(operands_.front().layout());
+    for (const Axis& axis : outer_) {
+      is_shared = is_shared && axis.separates();
+      (is_shared ? independent_parts_ : lines_per_part_) *= axis.size;
     }
-    // Threads can share the leading dimensions along which no two values meet.
-    for (std::int64_t dim = 0; !shows_elements_twice && dim + 1 < values_.rank() &&
-                               (target_.strides[dim] != 0 || values_.sizes[dim] == 1);
-         ++dim) {
-      independent_parts_ *= values_.sizes[dim];
-    }
-    is_uniform_ = std::ranges::all_of(
-        indices_, [](const Access& index) { return index.strides.back() == 0; });
-    join_ = with_element_type(target_.dtype, [&]<class T>(T) {
+    join_ = with_element_type(operands_.front().dtype, [&]<class T>(T) {
       return with_combine(combine_named(node.attribute("combine").string()),
-                          []<class Chosen>(Chosen) -> JoinFunction {
+                          []<class Chosen>(Chosen) -> void (*)(const Line&) {
                             if constexpr (kIsComplex<T>) {
                               return nullptr;
                             } else {
@@ -85,72 +151,92 @@ class ScatterKernel final : public Kernel {
   }
 
   void run(const Buffers& buffers) const override {
-    const std::int64_t lines_per_part = values_.numel() / values_.sizes.back() / independent_parts_;
-    parallel_for(
-        independent_parts_, 2 * values_.numel(), [&](std::int64_t first, std::int64_t last) {
-          Ints position(values_.rank(), 0);
-          for (std::int64_t dim = values_.rank() - 1, rest = first * lines_per_part; dim-- > 0;
-               rest /= values_.sizes[dim]) {
-            position[dim] = rest % values_.sizes[dim];
-          }
-          for (std::int64_t line = first * lines_per_part; line < last * lines_per_part; ++line) {
-            scatter_line(buffers, position);
-            for (std::int64_t dim = values_.rank() - 1; dim-- > 0;) {
-              if (++position[dim] < values_.sizes[dim]) {
-                break;
-              }
-              position[dim] = 0;
-            }
-          }
-        });
+    parallel_for(independent_parts_, 2 * operands_.back().numel(),
+                 [&](std::int64_t first, std::int64_t last) {
+                   scatter_lines(buffers, first * lines_per_part_, last * lines_per_part_);
+                 });
   }
 
  private:
-  template <class T = std::byte>
-  static T* element(const Buffers& buffers, const Access& access, const Ints& position) {
-    std::int64_t offset = 0;
-    for (std::size_t dim = 0; dim < position.size(); ++dim) {
-      offset += position[dim] * access.strides[dim];
+  void scatter_lines(const Buffers& buffers, std::int64_t first, std::int64_t last) const {
+    Ints position(outer_.size(), 0);
+    Ints offsets(operands_.size(), 0);
+    const auto advance = [&](std::size_t axis, std::int64_t distance) {
+      position[axis] += distance;
+      for (std::size_t k = 0; k < offsets.size(); ++k) {
+        offsets[k] += distance * outer_[axis].strides[k];
+      }
+    };
+    for (std::int64_t axis = std::ssize(outer_), rest = first; axis-- > 0;
+         rest /= outer_[axis].size) {
+      advance(axis, rest % outer_[axis].size);
     }
-    return reinterpret_cast<T*>(buffers.at(access) + offset * item_size(access.dtype));
+    for (std::int64_t line = first; line < last; ++line) {
+      scatter_line(buffers, offsets);
+      for (std::size_t axis = outer_.size(); axis-- > 0;) {
+        if (position[axis] + 1 < outer_[axis].size) {
+          advance(axis, 1);
+          break;
+        }
+        advance(axis, -position[axis]);
+      }
+    }
   }
 
-  void scatter_line(const Buffers& buffers, Ints& position) const {
-    const std::int64_t length = values_.sizes.back();
-    const std::int64_t chunk = is_uniform_ ? length : kChunk;
-    std::array<std::int64_t, kChunk> offsets;
-    for (position.back() = 0; position.back() < length; position.back() += chunk) {
-      const std::int64_t count = std::min(chunk, length - position.back());
-      const std::int64_t distinct = is_uniform_ ? 1 : count;
-      std::fill_n(offsets.begin(), distinct, 0);
-      for (std::size_t k = 0; k < indices_.size(); ++k) {
-        const auto* index = element<const std::int64_t>(buffers, indices_[k], position);
-        const std::int64_t step = indices_[k].strides.back();
-        const std::int64_t bound = bounds_[k];
-        const std::int64_t stride = index_strides_[k];
-        for (std::int64_t i = 0; i < distinct; ++i) {
-          const std::int64_t value = index[i * step];
-          offsets[i] = offsets[i] == kSkipped || value < 0 || value >= bound
-                           ? kSkipped
-                           : offsets[i] + value * stride;
+  void scatter_line(const Buffers& buffers, const Ints& offsets) const {
+    const Access& target = operands_.front();
+    const auto index = [&](std::size_t k) {
+      return Index{buffers.at<const std::int64_t>(operands_[k]) + offsets[k], inner_.strides[k],
+                   target.sizes[k - 1], target.strides[k - 1]};
+    };
+    std::int64_t start = offsets.front();
+    for (const std::size_t k : uniform_) {
+      const Index fixed = index(k);
+      if (!fixed.allows(*fixed.values)) {
+        return;
+      }
+      start += *fixed.values * fixed.target_stride;
+    }
+    const std::int64_t item = item_size(target.dtype);
+    Line line{buffers.at(target) + start * item,
+              inner_.strides.front(),
+              buffers.at(operands_.back()) + offsets.back() * item,
+              inner_.strides.back(),
+              inner_.size,
+              varying_.empty() ? Index{} : index(varying_.front())};
+    if (varying_.size() <= 1) {
+      join_(line);
+      return;
+    }
+    // The indices become one, whose values are offsets, or -1 where any is out of range.
+    std::array<std::int64_t, kChunk> places;
+    line.index = {places.data(), 1, std::numeric_limits<std::int64_t>::max(), 1};
+    const Line whole = line;
+    for (std::int64_t done = 0; done < whole.count; done += kChunk) {
+      line.count = std::min(kChunk, whole.count - done);
+      line.target = whole.target + done * whole.target_stride * item;
+      line.values = whole.values + done * whole.value_stride * item;
+      std::fill_n(places.begin(), line.count, 0);
+      for (const std::size_t k : varying_) {
+        const Index part = index(k);
+        for (std::int64_t i = 0; i < line.count; ++i) {
+          const std::int64_t at = part.values[(done + i) * part.step];
+          places[i] = places[i] >= 0 && part.allows(at) ? places[i] + at * part.target_stride : -1;
         }
       }
-      if (!is_uniform_ || offsets.front() != kSkipped) {
-        join_(element(buffers, target_, position), target_.strides.back(), offsets.data(),
-              is_uniform_, element(buffers, values_, position), values_.strides.back(), count);
-      }
+      join_(line);
     }
   }
 
-  Access target_;
-  std::vector<Access> indices_;
-  Access values_;
-  Ints bounds_;
-  Ints index_strides_;
+  std::vector<Access> operands_;
+  std::vector<Axis> outer_;
+  Axis inner_;
+  /// The operands that are indices, by whether they are the same all along a line.
+  std::vector<std::size_t> uniform_;
+  std::vector<std::size_t> varying_;
   std::int64_t independent_parts_ = 1;
-  /// Whether the indices are the same all along a line.
-  bool is_uniform_;
-  JoinFunction join_;
+  std::int64_t lines_per_part_ = 1;
+  void (*join_)(const Line&);
 };
 
 }  // namespace

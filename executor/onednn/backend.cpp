@@ -4,6 +4,7 @@
 
 #include "decomp/layouts.hpp"
 #include "decomp/simplify.hpp"
+#include "executor/complex_parts.hpp"
 #include "executor/constant_folding.hpp"
 #include "executor/fusion/fuser.hpp"
 #include "executor/fusion/loop_kernel.hpp"
@@ -45,7 +46,9 @@ NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
     case Prim::Matmul:
       return onednn::prepare_matmul(graph, std::move(node), is_frozen);
     case Prim::Convolution:
-      return onednn::prepare_convolution(graph, std::move(node), is_frozen);
+      return compute_dtype(node.dtype) == DType::Float32
+                 ? onednn::prepare_convolution(graph, std::move(node), is_frozen)
+                 : kernels::prepare_direct_convolution(graph, node);
     case Prim::Scan:
     case Prim::Argsort:
       return kernels::prepare_ordering(graph, std::move(node));
@@ -63,6 +66,8 @@ class OneDnnBackend final : public Backend {
 
   std::vector<Step> lower(PrimGraph& graph) const override {
     fold_constants(graph, *this);
+    split_complex_numbers(graph);
+    kernels::narrow_scans(graph);
     const onednn::IsFrozen is_frozen = frozen_test(graph);
     rewrite(graph,
             [&](PrimGraph& into, Node node) { return prepare(into, std::move(node), is_frozen); });
@@ -91,7 +96,9 @@ class OneDnnBackend final : public Backend {
                    ? onednn::matmul_step(graph, id, is_frozen, packed_)
                    : kernels::gemm_step(graph, id);
       case Prim::Convolution:
-        return onednn::convolution_step(graph, id, is_frozen, packed_);
+        return graph[id].dtype == DType::Float32
+                   ? onednn::convolution_step(graph, id, is_frozen, packed_)
+                   : kernels::direct_convolution_step(graph, id);
       case Prim::Scan:
         return kernels::scan_step(graph, id);
       case Prim::Argsort:

@@ -149,9 +149,6 @@ dnnl::primitive_desc describe_convolution(const Node& node, const Ints& weight_s
 }  // namespace
 
 NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen) {
-  if (compute_dtype(convolution.dtype) != DType::Float32) {
-    return graph.add(std::move(convolution));
-  }
   const std::string& origin = convolution.origin;
   convolution.operands[1] = prepare_weights(graph, convolution.operands[1], origin, is_frozen);
   absorb_padding(graph, convolution, is_frozen);
@@ -182,9 +179,6 @@ NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& i
 std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
                                      PackedWeights& packed) {
   const Node& node = graph[id];
-  if (node.dtype != DType::Float32) {
-    return std::nullopt;
-  }
   Operands operands{node.operands[0],
                     grouped(node.operands[1], node.attribute("groups").to<std::int64_t>(),
                             node.attribute("transposed").to<bool>()),

@@ -58,9 +58,12 @@ struct Ranking {
 
   Dim size() const { return x.size(dim); }
 
-  /// `rank` counts from 0. It is a number, or has size 1 in `dim`.
+  /// `rank` counts from 0. It has size 1 in `dim`.
   ValuesAndIndices pick(const Tensor& rank, bool keepdim) const {
-    const Tensor index = gather_along(order, dim, broadcast_to(rank, with_size(x.sizes(), dim, 1)));
+    return at(gather_along(order, dim, broadcast_to(rank, with_size(x.sizes(), dim, 1))), keepdim);
+  }
+
+  ValuesAndIndices at(const Tensor& index, bool keepdim) const {
     keepdim = keepdim && !is_scalar;
     return {finish_reduction(gather_along(x, dim, index), {dim}, keepdim, x.dtype()),
             finish_reduction(index, {dim}, keepdim, DType::Int64)};
@@ -76,7 +79,8 @@ ValuesAndIndices kthvalue(const Tensor& self, Dim k, int64_t dim, bool keepdim) 
   const Ranking lines(self, dim);
   check(assume(k >= 1) && assume(k <= lines.size()), "k must be from 1 to {}, but is {}",
         lines.size(), k);
-  return lines.pick(k - 1, keepdim);
+  // A slice tells a backend that the rest of the order is not needed.
+  return lines.at(prims::slice(lines.order, lines.dim, k - 1, 1, 1), keepdim);
 }
 
 enum class NaNs : std::uint8_t { Propagate, Ignore };

@@ -71,7 +71,7 @@ TEST_F(Contractions, MatmulIsRightOnEveryLayout) {
 }
 
 TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
-  for (int trial = 0; trial < 120 && !HasFailure(); ++trial) {
+  for (int trial = 0; trial < 180 && !HasFailure(); ++trial) {
     const bool transposed = between(0, 2) == 0;
     const std::int64_t groups = between(1, 3);
     const Dim inputs = between(1, 5);
@@ -93,7 +93,8 @@ TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
                                           : 0);
       zeros.insert(zeros.end(), {trial % 2 * between(0, 2), trial % 2 * between(0, 2)});
     }
-    const DType chosen = dtype();
+    constexpr std::array kDirect = {DType::Float64, DType::Int8, DType::Int64};
+    const DType chosen = trial % 3 == 2 ? kDirect[between(0, 2)] : dtype();
     expect_as_on_the_interpreter(
         operand(x, chosen), operand(weights, chosen), [&](const Tensor& a, const Tensor& b) {
           return prims::convolution(aten::constant_pad_nd(a, zeros), b, stride, padding, dilation,
