@@ -14,6 +14,9 @@ using enum Promotion;
 
 Tensor log10(const Tensor& x) {
   using std::numbers::log10e;
+  if (x.dtype() == DType::Float32) {  // Rounding a precise result gives exact powers of ten.
+    return convert(prims::log(convert(x, DType::Float64)) * log10e, x.dtype());
+  }
   const Tensor natural = prims::log(x);
   if (is_complex(x.dtype())) {
     return aten::complex(aten::real(natural) * log10e, aten::imag(natural) * log10e);

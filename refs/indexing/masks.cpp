@@ -24,6 +24,9 @@ Tensor marked_positions(const Tensor& self) {
 
 /// A row of coordinates for each of the positions `flat`, stored column by column.
 Tensor coordinate_rows(const Tensor& flat, const Shape& sizes) {
+  if (sizes.size() == 1) {
+    return aten::t(aten::unsqueeze(flat, 0));
+  }
   return aten::t(sizes.empty() ? aten::empty({0, flat.size(0)}, DType::Int64)
                                : aten::stack(unravel(flat, sizes), 0));
 }

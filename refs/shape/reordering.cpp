@@ -10,16 +10,22 @@ namespace primref::refs {
 namespace {
 
 Tensor flip(const Tensor& self, const Ints& dims) {
-  const Ints flipped = wrap_dims(dims, self.rank());
-  if (flipped.empty() || self.rank() == 0) {
+  Ints flipped = wrap_dims(dims, self.rank());
+  std::erase_if(flipped,
+                [&](int64_t dim) { return self.rank() == 0 || known(self.size(dim) <= 1); });
+  if (flipped.empty()) {
     return aten::clone(self);
   }
-  Tensor result = self;
+  // One gather takes all the dimensions, which move to the front and leave size 1 behind.
+  Tensor source = self;
+  Tensors indices;
   for (const int64_t dim : flipped) {
     const Tensor backwards = (self.size(dim) - 1) - prims::iota(self.size(dim));
-    result = gather_along(result, dim, prims::broadcast_in_dim(backwards, self.sizes(), {dim}));
+    const int64_t front = std::ssize(indices);
+    source = aten::transpose(aten::unsqueeze(source, front), front, front + 1 + dim);
+    indices.push_back(prims::broadcast_in_dim(backwards, self.sizes(), {dim}));
   }
-  return with_strides(result, preserved_strides(self.layout()));
+  return with_strides(prims::gather(source, indices), preserved_strides(self.layout()));
 }
 
 template <int64_t dim>

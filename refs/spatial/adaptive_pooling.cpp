@@ -1,5 +1,7 @@
 // Pooling to given sizes, with windows that may differ in length.
 
+#include <numeric>
+
 #include "refs/spatial/maxima.hpp"
 #include "refs/spatial/taps.hpp"
 
@@ -23,7 +25,11 @@ AdaptiveWindows::AdaptiveWindows(Dim size, Dim count) {
   const Tensor index = along(prims::iota(count), 0, 2);
   start = aten::floor_divide(index * size, parts);
   end = aten::floor_divide(index * size + (size + parts - 1), parts);
-  const Dim longest = known(size % parts == 0) ? size / parts : min(size / parts + 2, size);
+  Dim longest = known(size % parts == 0) ? size / parts : min(size / parts + 2, size);
+  if (size.is_concrete() && parts.is_concrete()) {
+    // An interval starts at a multiple of `gcd / parts` within its first element.
+    longest = ceil_div(size + parts - std::gcd(size.value(), parts.value()), parts);
+  }
   positions = start + prims::iota(longest);
 }
 
@@ -99,9 +105,10 @@ Tensor adaptive_avg_pool_backward(const Tensor& grad_output, const Tensor& self)
   check_adaptive(self, output_size, kDims);
   check_gradient(grad_output, with_spatial_sizes(self, output_size), self.dtype());
   const Shape sizes = spatial_sizes(self, kDims);
-  const AdaptiveSums sums(sizes, output_size);
-  return finish_image(apply_transposed_taps(widen(grad_output) / sums.areas, sums.taps, sizes),
-                      self.dtype(), kDims < 3 && has_channels_last(self, kDims));
+  // Overlapping is mutual, so the windows that hold an element are those of pooling the other way.
+  const Tensor shares = widen(grad_output) / AdaptiveSums(sizes, output_size).areas;
+  return finish_image(apply_taps(shares, AdaptiveSums(output_size, sizes).taps), self.dtype(),
+                      kDims < 3 && has_channels_last(self, kDims));
 }
 
 template <int64_t kDims>

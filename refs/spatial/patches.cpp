@@ -1,5 +1,7 @@
 // `im2col`, which lays each window of an image out as a column, and its transpose `col2im`.
 
+#include <algorithm>
+
 #include "refs/spatial/windows.hpp"
 
 namespace primref::refs {
@@ -43,8 +45,9 @@ Tensor col2im(const Tensor& self, const Shape& output_size, const Ints& kernel_s
   const Tensor patches =
       aten::reshape(widen(self), concat(concat(channels, kernel), window.counts(output_size)));
   const Tensor image = prims::full(concat(channels, output_size), 0, patches.dtype());
-  add_at(image, spread_windows(window.positions(output_size), image.rank()),
-         swap_windows_and_taps(patches));
+  Tensors positions = spread_windows(window.positions(output_size), image.rank());
+  std::ranges::transform(positions, positions.begin(), swap_windows_and_taps);
+  add_at(image, positions, patches);
   return finish(image, self.dtype());
 }
 

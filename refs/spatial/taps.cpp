@@ -1,5 +1,7 @@
 #include "refs/spatial/taps.hpp"
 
+#include <algorithm>
+
 #include "refs/support/indexing.hpp"
 
 namespace primref::refs {
@@ -33,6 +35,16 @@ Tensor terms(const Taps& taps, const Tensor& x, int64_t dim, Dim first, Dim coun
   return taps.ragged ? aten::where(positions < 0, 0, values) : values;
 }
 
+/// Outer dimensions move whole rows, which is cheap. So the last one comes when the image is
+/// smallest: after the others that shrink, and before those that grow.
+Ints cheapest_order(const Shape& before, const Shape& after) {
+  Ints order = dim_range(0, std::ssize(before));
+  const auto growing =
+      std::ranges::stable_partition(order, [&](int64_t d) { return known(after[d] < before[d]); });
+  std::ranges::reverse(growing);
+  return order;
+}
+
 }  // namespace
 
 Tensor Taps::apply(const Tensor& x, int64_t dim) const {
@@ -54,22 +66,31 @@ Tensor Taps::apply_transposed(const Tensor& x, int64_t dim, Dim size) const {
   if (!positions.defined()) {
     return x;
   }
-  const Shape sizes = term_sizes(x, dim, positions);
-  const Ints all_but_taps = dim_range(0, x.rank());
-  Tensor values = prims::broadcast_in_dim(x, sizes, all_but_taps);
+  // The taps go outside of `dim`, where they do not cut the rows of `x` into short pieces.
+  const bool has_long_taps = dim + 1 == x.rank() && known(positions.size(1) > positions.size(0));
+  const auto ordered = [&](const Tensor& terms, int64_t leading = 0) {
+    return has_long_taps ? terms : aten::movedim(terms, -1, leading + dim);
+  };
+  Tensor values =
+      ordered(prims::broadcast_in_dim(x, term_sizes(x, dim, positions), dim_range(0, x.rank())));
   if (weights.defined()) {
-    values = prims::mul(values, spread(weights, x, dim));
+    values = prims::mul(values, ordered(spread(weights, x, dim)));
   }
   const Tensor result = prims::full(with_size(x.sizes(), dim, size), 0, x.dtype());
   const Tensor target =
       aten::unsqueeze(aten::transpose(aten::unsqueeze(result, 0), 0, dim + 1), -1);
-  prims::scatter(target, {spread(positions, x, dim)}, values, "sum");
+  prims::scatter(ordered(target, 1), {ordered(spread(positions, x, dim))}, values, "sum");
   return result;
 }
 
 Tensor apply_taps(Tensor x, const std::vector<Taps>& taps) {
   const int64_t first = x.rank() - std::ssize(taps);
-  for (int64_t d = std::ssize(taps); d-- > 0;) {
+  const Shape before = spatial_sizes(x, std::ssize(taps));
+  Shape after = before;
+  for (std::size_t d = 0; d < taps.size(); ++d) {
+    after[d] = taps[d].positions.defined() ? taps[d].positions.size(0) : before[d];
+  }
+  for (const int64_t d : cheapest_order(before, after)) {
     x = taps[d].apply(x, first + d);
   }
   return x;
@@ -77,7 +98,7 @@ Tensor apply_taps(Tensor x, const std::vector<Taps>& taps) {
 
 Tensor apply_transposed_taps(Tensor x, const std::vector<Taps>& taps, const Shape& sizes) {
   const int64_t first = x.rank() - std::ssize(taps);
-  for (int64_t d = 0; d < std::ssize(taps); ++d) {
+  for (const int64_t d : cheapest_order(spatial_sizes(x, std::ssize(taps)), sizes)) {
     x = taps[d].apply_transposed(x, first + d, sizes[d]);
   }
   return x;
