@@ -36,7 +36,15 @@ Value Decomposer::call(const Operator& op, Arguments arguments) {
   }
 }
 
+Value Decomposer::call_opaque(const Operator& op, Arguments arguments) {
+  check(op.has_reference(), ErrorKind::Undecided, "{} has no shape rule", op.name());
+  return op.decompose(arguments);
+}
+
 Value Decomposer::expand(const Operator& op, Arguments arguments) {
+  if (op.kernel) {
+    return call_opaque(op, arguments);
+  }
   if (!op.primitive) {
     return op.decompose(arguments);
   }

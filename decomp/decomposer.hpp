@@ -23,6 +23,9 @@ class Decomposer : public Context {
   /// `result` is what the prim's shape rule gave.
   virtual void on_prim(const Operator& prim, Arguments arguments, const Value& result) = 0;
 
+  /// For an op with a kernel. By default this gives what the op's shape rule does.
+  virtual Value call_opaque(const Operator& op, Arguments arguments);
+
   /// The name of the outermost op that is being decomposed.
   const std::string& origin() const { return outermost_->name(); }
 

@@ -2,13 +2,14 @@ sources += files(
   'decomposer.cpp',
   'index_map.cpp',
   'layouts.cpp',
+  'op_call.cpp',
   'prim_graph.cpp',
   'rewrite.cpp',
   'simplify.cpp',
   'tracer.cpp',
 )
 
-graph_sources = []
+graph_sources = files('custom_ops.cpp')
 subdir('analysis')
 subdir('graph')
 subdir('passes')

@@ -25,7 +25,8 @@ bool Access::covers(std::int64_t count) const {
 }
 
 bool Node::is_computed() const {
-  return !is_leaf() && !is_update() && prim != Prim::EmptyStrided && prim != Prim::AssertAll;
+  return !is_leaf() && !is_update() && prim != Prim::EmptyStrided && prim != Prim::AssertAll &&
+         prim != Prim::Call && prim != Prim::Result;
 }
 
 std::int64_t Node::numel() const { return count(sizes); }
@@ -33,6 +34,9 @@ std::int64_t Node::numel() const { return count(sizes); }
 std::string_view Node::name() const {
   if (info != nullptr) {
     return prim_name(*info);
+  }
+  if (!is_leaf()) {
+    return prim == Prim::Call ? "call" : "result";
   }
   return prim == Prim::Input ? "input" : "constant";
 }

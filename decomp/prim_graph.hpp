@@ -21,6 +21,8 @@ namespace primref {
 using NodeId = std::int32_t;
 inline constexpr NodeId kNoNode = -1;
 
+struct OpCall;
+
 struct Access {
   NodeId node = kNoNode;
   /// Differs from the node's dtype after a bitcast. Strides and offset count elements of it.
@@ -53,12 +55,14 @@ struct Node {
   std::vector<Access> operands;
   /// Its other arguments, in order.
   Values attributes;
-  /// For an input, its position among the input storages.
+  /// For an input, its position among the input storages. For a `Result`, among the call's.
   std::size_t input_index = 0;
   /// For a constant, its memory.
   std::shared_ptr<Storage> storage;
   /// The outermost op that it came from.
   std::string origin;
+  /// For a `Call`. decomp/op_call.hpp describes it.
+  std::shared_ptr<const OpCall> call;
 
   bool is_leaf() const { return prim == Prim::Input || prim == Prim::Constant; }
   bool is_update() const { return prim == Prim::CopyTo || prim == Prim::Scatter; }

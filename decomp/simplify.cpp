@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "decomp/op_call.hpp"
 #include "decomp/rewrite.hpp"
 
 namespace primref {
@@ -97,7 +98,7 @@ void remove_dead_nodes(PrimGraph& graph) {
   }
   for (NodeId id = graph.size(); id-- > 0;) {
     const Node& node = graph[id];
-    if (live[id] || node.prim == Prim::AssertAll ||
+    if (live[id] || node.prim == Prim::AssertAll || (node.call && node.call->has_effects()) ||
         (node.is_update() && graph[first_version[id]].is_leaf())) {
       live[id] = true;
       for (const Access& operand : node.operands) {

@@ -42,6 +42,9 @@ class Tracer final : public Decomposer {
   };
 
   void on_prim(const Operator& prim, Arguments arguments, const Value& result) override;
+  Value call_opaque(const Operator& op, Arguments arguments) override;
+  /// Adds a call of `kernel` in place of `op`, whose reference then only gives the shapes.
+  Value add_call(const Operator& op, BoxedFunction kernel, Arguments arguments);
   void add_update(Node node, const Tensor& target);
   void add_result(Node node, const Tensor& result);
 

@@ -11,6 +11,8 @@ Step step_for_node(const PrimGraph& graph, NodeId id, std::string kernel_name,
   return step;
 }
 
-bool needs_kernel(const Node& node) { return !node.is_leaf() && !node.is_in(PrimGroup::Executor); }
+bool needs_kernel(const Node& node) {
+  return !node.is_leaf() && node.prim != Prim::Result && !node.is_in(PrimGroup::Executor);
+}
 
 }  // namespace primref

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "primref/core/registry.hpp"
+
 namespace primref {
 
 std::int64_t byte_offset(const Tensor& tensor) {
@@ -10,13 +12,15 @@ std::int64_t byte_offset(const Tensor& tensor) {
 }
 
 CallKey::CallKey(const void* callee, Arguments arguments) {
-  words.reserve(16 * arguments.size() + 1);
+  words.reserve(16 * arguments.size() + 2);
   tensors.reserve(arguments.size());
   anchors.reserve(arguments.size());
   words.push_back(std::bit_cast<std::intptr_t>(callee));
   for (const Value& argument : arguments) {
     add(argument);
   }
+  // A plan has the refs built in, so none may be used once an op has been unregistered.
+  words.push_back(registered_ops().generation());
 }
 
 Storages CallKey::storages() const {

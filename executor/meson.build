@@ -11,6 +11,7 @@ sources += files(
   'interpreter/convolution.cpp',
   'interpreter/interpreter.cpp',
   'interpreter/scalar_ops.cpp',
+  'op_call_step.cpp',
   'parallel.cpp',
   'plan.cpp',
   'plan_cache.cpp',

@@ -18,7 +18,9 @@ Explanation::Step explain(const PrimGraph& graph, const Step& step) {
   std::vector<NodeId> nodes = step.nodes;
   std::ranges::sort(nodes);
   const Node& last = graph[nodes.back()];
-  const Access shown = last.is_computed() ? graph.result(nodes.back()) : last.operands.front();
+  const Access shown = last.is_update() || last.prim == Prim::AssertAll
+                           ? last.operands.front()
+                           : graph.result(nodes.back());
   Explanation::Step line{
       step.kernel_name, to_string(shown.dtype) + to_string(shown.sizes), {}, {}, step.is_fallback};
   for (const NodeId id : nodes) {

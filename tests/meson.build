@@ -18,6 +18,7 @@ subdir('io')
 subdir('prims')
 subdir('executor')
 subdir('refs')
+subdir('graphs')
 subdir('validate')
 
 foreach name, suite_sources : suites

@@ -6,6 +6,26 @@
 #include "decomp/analysis/inference.hpp"
 
 namespace primref {
+namespace {
+
+constexpr auto kDataDependent = std::to_array<std::string_view>({
+    "nonzero",
+});
+
+constexpr auto kInexactOnSymbols = std::to_array<std::string_view>({
+    "squeeze",
+});
+
+/// A name stands for all its overloads, and for the forms that are derived from it.
+bool is_listed(std::span<const std::string_view> names, const Operator& op) {
+  const std::string_view name = std::string_view(op.name()).substr(op.name().rfind(':') + 1);
+  return std::ranges::count(names, name) +
+                 std::ranges::count(names, name.substr(0, name.find('.'))) >
+             0 ||
+         (op.functional != nullptr && is_listed(names, *op.functional));
+}
+
+}  // namespace
 
 ShapeAnalyzer::ShapeAnalyzer() : cache_(std::make_unique<InferenceCache>()) {}
 
@@ -21,6 +41,10 @@ std::vector<Assumption> ShapeAnalyzer::infer(Graph& graph) {
 
 std::vector<Assumption> infer_shapes(Graph& graph) { return ShapeAnalyzer().infer(graph); }
 
-bool has_complete_shapes(const Operator& op) { return op.pointwise; }
+bool has_data_dependent_shapes(const Operator& op) { return is_listed(kDataDependent, op); }
+
+bool has_complete_shapes(const Operator& op) {
+  return !has_data_dependent_shapes(op) && !is_listed(kInexactOnSymbols, op);
+}
 
 }  // namespace primref

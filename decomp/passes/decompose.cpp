@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "decomp/passes/rewriter.hpp"
 #include "primref/core/op.hpp"
@@ -65,6 +66,46 @@ Values call_reference(const Graph::Node& node, Arguments inputs, bool has_concre
   return evaluate(node, copied);
 }
 
+/// Whether `node` is a view prim that shows just what its argument does.
+bool is_idle_view(const Graph& graph, const Graph::Node& node) {
+  const PrimInfo* info = node.op != nullptr ? prim_info(*node.op) : nullptr;
+  if (info == nullptr || info->group != PrimGroup::View || info->prim == Prim::AsStrided ||
+      info->prim == Prim::Slice) {
+    return false;
+  }
+  const ValueType& before = graph.values[node.inputs.front()].type;
+  const ValueType& after = graph.values[node.outputs.front()].type;
+  return before.dtype == after.dtype && before.strides && after.strides &&
+         known_equal(*before.sizes, *after.sizes) && known_equal(*before.strides, *after.strides);
+}
+
+/// Refs are written for the general case, and often make such views. Those that `source` names
+/// stay, and all do if an op is left that might change a layout.
+void skip_idle_views(Graph& graph, const Graph& source) {
+  std::unordered_set<std::string_view> named;
+  for (const Graph::Variable& value : source.values) {
+    named.insert(value.name);
+  }
+  const auto is_mutating_op = [](const Graph::Node& node) {
+    return node.op != nullptr ? !node.op->primitive && node.op->schema().is_mutating()
+                              : !node.branches.empty();
+  };
+  if (std::ranges::any_of(graph.nodes, is_mutating_op)) {
+    return;
+  }
+  ValueIds replacement(graph.values.size());
+  std::iota(replacement.begin(), replacement.end(), 0);
+  for (Graph::Node& node : graph.nodes) {
+    for (ValueId& input : node.inputs) {
+      input = replacement[input];
+    }
+    if (is_idle_view(graph, node) && !named.contains(graph.values[node.outputs.front()].name)) {
+      replacement[node.outputs.front()] = node.inputs.front();
+    }
+  }
+  eliminate_dead_code(graph);
+}
+
 }  // namespace
 
 OpFilter ops_named(const std::vector<std::string>& names) {
@@ -104,8 +145,10 @@ Graph decompose_nodes(const Graph& graph, const OpFilter& keep, const Chosen& ch
 }
 
 Graph decompose(const Graph& graph, const OpFilter& keep) {
-  return decompose_nodes(graph, keep,
-                         [](const Graph::Node&, const AliasAnalysis&) { return true; });
+  Graph result =
+      decompose_nodes(graph, keep, [](const Graph::Node&, const AliasAnalysis&) { return true; });
+  skip_idle_views(result, graph);
+  return result;
 }
 
 Graph decompose(const std::function<Value(Arguments)>& body, const Values& examples,

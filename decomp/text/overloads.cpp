@@ -74,16 +74,24 @@ Cost cost(const Type& wanted, const ValueType& given) {
   return worst;
 }
 
-Cost cost(const Schema& schema, const Graph& graph, const Graph::Node& node) {
-  if (node.inputs.size() > schema.arguments.size() ||
-      node.outputs.size() != schema.returns.size()) {
+Cost cost(const Schema& schema, const GivenTypes& given) {
+  std::vector<const ValueType*> types = given.positional;
+  if (types.size() > schema.arguments.size() ||
+      given.result_count.value_or(schema.returns.size()) != schema.returns.size()) {
     return kMismatch;
   }
+  types.resize(schema.arguments.size());
+  for (const auto& [name, type] : given.keywords) {
+    const std::optional<std::size_t> index = schema.index_of(name);
+    if (!index || std::exchange(types[*index], type) != nullptr) {
+      return kMismatch;
+    }
+  }
   Cost total = 0;
-  for (std::size_t i = 0; i < schema.arguments.size(); ++i) {
+  for (std::size_t i = 0; i < types.size(); ++i) {
     const Argument& argument = schema.arguments[i];
-    if (i < node.inputs.size()) {
-      total += cost(argument.type, graph.values[node.inputs[i]].type);
+    if (types[i] != nullptr) {
+      total += cost(argument.type, *types[i]);
     } else {
       total += argument.default_value ? kWidened : kMismatch;
     }
@@ -93,12 +101,19 @@ Cost cost(const Schema& schema, const Graph& graph, const Graph::Node& node) {
 
 }  // namespace
 
-const Operator* choose_overload(std::string_view name, const Graph& graph,
-                                const Graph::Node& node) {
+GivenTypes given_types(const Graph& graph, const Graph::Node& node) {
+  GivenTypes given{.result_count = node.outputs.size()};
+  for (const ValueId input : node.inputs) {
+    given.positional.push_back(&graph.values[input].type);
+  }
+  return given;
+}
+
+const Operator* choose_overload(std::string_view name, const GivenTypes& given) {
   const Operator* best = nullptr;
   Cost lowest = kMismatch;
   for (const Operator* op : Context::current().registry().overloads(name)) {
-    const Cost next = cost(op->schema(), graph, node);
+    const Cost next = cost(op->schema(), given);
     // Ties go by name, so that the overload without one wins, and the order of registration never
     // matters.
     if (next < lowest || (next == lowest && best != nullptr && op->name() < best->name())) {
@@ -109,8 +124,16 @@ const Operator* choose_overload(std::string_view name, const Graph& graph,
   return best;
 }
 
-bool fits(const Operator& op, const Graph& graph, const Graph::Node& node) {
-  return cost(op.schema(), graph, node) < kMismatch;
+bool fits(const Operator& op, const GivenTypes& given) {
+  return cost(op.schema(), given) < kMismatch;
+}
+
+std::string list_overloads(std::string_view name) {
+  std::string text;
+  for (const Operator* op : Context::current().registry().overloads(name)) {
+    text += "\n  " + to_string(op->schema());
+  }
+  return text;
 }
 
 }  // namespace primref

@@ -7,11 +7,20 @@
 
 namespace primref {
 
-/// The overload of `name` that fits the inputs and outputs of `node` best, or null. Trailing inputs
-/// that have defaults may be missing.
-const Operator* choose_overload(std::string_view name, const Graph& graph, const Graph::Node& node);
+/// The types of a call's arguments. Those that have defaults may be missing.
+struct GivenTypes {
+  std::vector<const ValueType*> positional;
+  std::vector<std::pair<std::string_view, const ValueType*>> keywords;
+  std::optional<std::size_t> result_count;
+};
 
-/// Whether `op` fits them at all.
-bool fits(const Operator& op, const Graph& graph, const Graph::Node& node);
+GivenTypes given_types(const Graph& graph, const Graph::Node& node);
+
+/// The overload of `name` that fits best, or null.
+const Operator* choose_overload(std::string_view name, const GivenTypes& given);
+bool fits(const Operator& op, const GivenTypes& given);
+
+/// The schemas of the overloads, each on a new line, for messages.
+std::string list_overloads(std::string_view name);
 
 }  // namespace primref

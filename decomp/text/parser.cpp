@@ -165,16 +165,13 @@ class Parser {
     const Registry& registry = Context::current().registry();
     const std::string_view base = op_name.substr(0, op_name.find('.'));
     if (base == op_name) {
-      node.op = choose_overload(base, graph_, node);
+      node.op = choose_overload(base, given_types(graph_, node));
     } else {
       const Operator* named = registry.find(op_name.ends_with(".default") ? base : op_name);
-      node.op = named != nullptr && fits(*named, graph_, node) ? named : nullptr;
+      node.op = named != nullptr && fits(*named, given_types(graph_, node)) ? named : nullptr;
     }
     if (node.op == nullptr) {
-      std::string overloads;
-      for (const Operator* op : registry.overloads(base)) {
-        overloads += "\n  " + to_string(op->schema());
-      }
+      const std::string overloads = list_overloads(base);
       require(!overloads.empty(), format_message("there is no op {}", {base}));
       require(false,
               format_message("{} does not take {} and give {} results. The overloads are:{}",

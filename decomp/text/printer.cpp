@@ -56,7 +56,7 @@ class Printer {
       return node_name(node);
     }
     const Schema& schema = node.op->schema();
-    if (choose_overload(schema.name, graph_, node) == node.op) {
+    if (choose_overload(schema.name, given_types(graph_, node)) == node.op) {
       return schema.name;
     }
     return schema.name + "." + (schema.overload.empty() ? "default" : schema.overload);

@@ -8,6 +8,7 @@
 #include "executor/interpreter/arrays.hpp"
 #include "executor/interpreter/convolution.hpp"
 #include "executor/interpreter/scalar_ops.hpp"
+#include "executor/op_call_step.hpp"
 #include "prims/arithmetic.hpp"
 
 namespace primref {
@@ -312,6 +313,9 @@ class NodeKernel final : public Kernel {
 };
 
 Step step(const PrimGraph& graph, NodeId id) {
+  if (graph[id].prim == Prim::Call) {
+    return op_call_step(graph, id);
+  }
   return step_for_node(graph, id, "interpreter", std::make_unique<NodeKernel>(graph, id));
 }
 
@@ -339,7 +343,7 @@ std::unique_ptr<Backend> make_interpreter_backend() {
 
 Step fallback_step(const PrimGraph& graph, NodeId id) {
   Step step = interpreter::step(graph, id);
-  step.is_fallback = true;
+  step.is_fallback = graph[id].prim != Prim::Call;
   return step;
 }
 
