@@ -33,7 +33,7 @@ void check_indexing(const Tensor& indexed, const Tensors& indices) {
         "{} indices of shape {} cannot index {}", indices.size(), sizes, indexed);
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
     const Dim size = indexed.sizes()[indices.size() + dim];
-    check(known(size == 1) || assume(size == sizes[dim]),
+    check(select(size == 1, sizes[dim], size) == sizes[dim],
           "{} does not end in the indices' shape {}", indexed, sizes);
   }
 }
@@ -179,7 +179,7 @@ Tensor convolution(const Tensor& x, const Tensor& weight, const Ints& stride, co
 Tensor random_key() { return iota(2); }
 
 Tensor philox(const Tensor& key, const Shape& sizes) {
-  check(known_equal(key.sizes(), {2}), "a key has shape [2], but got {}", key);
+  check(assume_equal(key.sizes(), {2}), "a key has shape [2], but got {}", key);
   return Tensor::abstract(DType::Int64, sizes);
 }
 

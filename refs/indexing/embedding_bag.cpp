@@ -86,15 +86,20 @@ Bags embedding_bag(const Tensor& weight, const Tensor& indices, const Tensor& of
   }
 
   // The later results have eager's shapes, which follow from what its kernels need.
-  const bool skips_offset2bag = mode == kSum && padding_idx < 0 &&
-                                weight.dtype() != DType::Float64 && known(weight.stride(1) == 1) &&
-                                (!per_sample_weights || known(per_sample_weights->stride(0) == 1));
+  const auto has_gaps = [](Dim stride) { return select(stride == 1, 0, 1); };
+  const Dim keeps_offset2bag =
+      mode == kSum && padding_idx < 0 && weight.dtype() != DType::Float64
+          ? max(has_gaps(weight.stride(1)),
+                per_sample_weights ? has_gaps(per_sample_weights->stride(0)) : 0)
+          : 1;
   const Tensor counts = forward_only && mode == kSum
                             ? aten::constant_pad_nd(bag_size, {0, offsets.size(0) - count})
                             : bag_size;
   const DType index_dtype = promote_types(indices.dtype(), offsets.dtype());
   return {finish(result, weight.dtype()),
-          skips_offset2bag ? aten::empty({0}, index_dtype) : finish(offset2bag, index_dtype),
+          known(keeps_offset2bag == 1)
+              ? finish(offset2bag, index_dtype)
+              : aten::empty({keeps_offset2bag * offset2bag.numel()}, index_dtype),
           finish(counts, index_dtype),
           finish(mode == kMax ? max_indices : aten::clone(counts), index_dtype)};
 }

@@ -107,8 +107,9 @@ Tensor matrix_exp(const Tensor& self) {
   for (int64_t k = kDegree; k > 0; --k) {
     result = one + product_of(small, result) / k;
   }
-  const int64_t most = read(convert(aten::amax(squarings, {}), DType::Int64)).item().to_int();
-  for (int64_t done = 0; done < most; ++done) {
+  // In shape analysis the count is a symbol, and squaring would not change the shape.
+  const Dim most = read(convert(aten::amax(squarings, {}), DType::Int64)).item().to_dim();
+  for (int64_t done = 0; known(done < most); ++done) {
     result = aten::where(squarings > done, product_of(result, result), result);
   }
   return finish(result, self.dtype());

@@ -87,11 +87,12 @@ Tensor prelu_kernel(const Tensor& self, const Tensor& weight) {
 Tensor prelu(const Tensor& self, const Tensor& weight) {
   check_rank("weight", weight, 0, 1);
   const Dim channels = self.rank() > 1 ? self.size(1) : 1;
-  if (known(weight.numel() == 1)) {
+  if (known(weight.numel() == 1) || (self.rank() < 2 && assume(weight.numel() == 1))) {
     return prelu_kernel(self, aten::reshape(weight, {}));
   }
-  check(self.rank() > 1 && assume(weight.numel() == channels),
-        "weight must have one element, or one for each channel of {}, but is {}", self, weight);
+  check(
+      self.rank() > 1 && assume(select(weight.numel() == 1, channels, weight.numel()) == channels),
+      "weight must have one element, or one for each channel of {}, but is {}", self, weight);
   return prelu_kernel(self, along(weight, 1, self.rank()));
 }
 

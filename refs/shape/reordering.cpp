@@ -55,7 +55,7 @@ Tensor roll(const Tensor& self, const Shape& shifts, const Ints& dims) {
   Tensor result = self;
   for (std::size_t i = 0; i < dims.size(); ++i) {
     const Dim size = self.size(dims[i]);
-    const Dim wrapped = shifts[i] % size;
+    const Dim wrapped = shifts[i] % max(size, 1);  // A symbol may still be 0.
     const Tensors parts = aten::split_with_sizes(result, {size - wrapped, wrapped}, dims[i]);
     result = aten::cat({parts[1], parts[0]}, dims[i]);
   }

@@ -52,9 +52,11 @@ Tensor convolution_mode(const Tensor& input, const Tensor& weight, const Bias& b
     check(per_dimension("stride", stride, dims, 1) == Ints(dims, 1),
           R"(padding "same" needs stride 1, but stride is {})", stride);
     for (int64_t d = 0; d < dims; ++d) {
-      const int64_t total = geometry.reach(weight, d).value() - 1;
-      geometry.padding[d] = total / 2;
-      odd_ends[2 * (dims - d) - 1] = total % 2;
+      // The convolution pads both sides alike, by a known amount. The input gets the rest.
+      const Dim total = geometry.reach(weight, d) - 1;
+      geometry.padding[d] = total.is_concrete() ? total.value() / 2 : 0;
+      odd_ends[2 * (dims - d) - 2] = total / 2 - geometry.padding[d];
+      odd_ends[2 * (dims - d) - 1] = total - total / 2 - geometry.padding[d];
     }
   }
   const bool is_even = known_equal(odd_ends, Shape(2 * dims, 0));
