@@ -37,6 +37,12 @@ internal = declare_dependency(include_directories: [public_headers, include_dire
 # For code that is off the hot path, such as refs, build time matters more than speed.
 cold_code = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 
+# The flag for the code that asks which ops a selective build keeps.
+selection = []
+if get_option('ops').length() > 0
+  selection = ['-DPRIMREF_SELECTED_OPS="@0@"'.format(','.join(get_option('ops')))]
+endif
+
 sources = []
 parts = []
 subdir('core')
@@ -47,21 +53,58 @@ subdir('decomp')
 subdir('executor')
 subdir('validate')
 
-libprimref = library(
-  'primref',
-  sources,
-  link_whole: parts,
-  override_options: ['b_ndebug=true'],
-  dependencies: [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range_v3, simdjson, xbyak],
-  install: not meson.is_subproject(),
+dependencies = [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range_v3, simdjson, xbyak]
+if selection.length() == 0
+  libprimref = library(
+    'primref',
+    sources,
+    link_whole: parts + refs,
+    override_options: ['b_ndebug=true'],
+    dependencies: dependencies,
+    install: not meson.is_subproject(),
+  )
+else
+  # The linker takes from `refs` only the families that the generated source registers.
+  parts += static_library(
+    'primref_engine',
+    sources,
+    override_options: ['b_ndebug=true'],
+    dependencies: dependencies,
+  )
+  select_ops = executable(
+    'select_ops',
+    'tools/select_ops.cpp',
+    cpp_args: selection,
+    link_whole: parts + refs,
+    dependencies: dependencies,
+  )
+  libprimref = library(
+    'primref',
+    custom_target(
+      input: 'refs/families.cpp.in',
+      output: 'selected_families.cpp',
+      command: [select_ops, '@INPUT@', '@OUTPUT@'],
+    ),
+    objects: refs.extract_objects(ref_support),
+    link_whole: parts,
+    link_with: refs,
+    dependencies: dependencies,
+    install: not meson.is_subproject(),
+  )
+endif
+primref_dep = declare_dependency(
+  link_with: libprimref,
+  include_directories: public_headers,
+  compile_args: selection,
 )
-primref_dep = declare_dependency(link_with: libprimref, include_directories: public_headers)
 meson.override_dependency('primref', primref_dep)
 
 if not meson.is_subproject()
   subdir('cli')
   subdir('python')
-  subdir('examples')
-  subdir('bench')
-  subdir('tests')
+  if selection.length() == 0
+    subdir('bench')
+    subdir('examples')
+    subdir('tests')
+  endif
 endif

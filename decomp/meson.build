@@ -9,7 +9,7 @@ sources += files(
   'tracer.cpp',
 )
 
-graph_sources = files('custom_ops.cpp')
+graph_sources = []
 subdir('analysis')
 subdir('graph')
 subdir('passes')
@@ -22,3 +22,10 @@ parts += static_library(
   override_options: cold_code,
 )
 subdir('pt2')
+parts += static_library(
+  'primref_custom_ops',
+  'custom_ops.cpp',
+  cpp_args: selection,
+  dependencies: internal,
+  override_options: cold_code,
+)

@@ -16,6 +16,7 @@ subdir('reduction')
 subdir('shape')
 subdir('spatial')
 
+ref_support = ref_sources
 declarations = []
 entries = []
 foreach folder, names : families
@@ -31,10 +32,11 @@ ref_sources += configure_file(
   configuration: {
     'DECLARATIONS': '\n'.join(declarations),
     'ENTRIES': '\n'.join(entries),
+    'KEPT': '',
   },
 )
 
-parts += static_library(
+refs = static_library(
   'primref_refs',
   ref_sources,
   dependencies: [internal, hwy],

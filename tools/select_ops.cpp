@@ -83,11 +83,12 @@ void replace(std::string& text, std::string_view placeholder, const std::string&
 
 void write_source(const char* template_path, const char* output_path) {
   std::set<std::string> families;
-  std::string kept;
+  std::string kept = "\"\",\n";  // Even a build without refs has a list.
   for (const std::string& name : needed_ops()) {
     families.insert(builtin_ops().get(name).family);
     kept += "\"" + name + "\",\n";
   }
+  families.erase("program/numbers");  // The template registers it, in a namespace of its own.
   std::string declarations;
   std::string entries;
   for (const std::string& family : families) {
