@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
+#include "primref/exported.hpp"
 #include "primref/graph/passes.hpp"
 #include "primref/graph/shapes.hpp"
 #include "primref/graph/text.hpp"
@@ -37,9 +38,19 @@ std::string read_text(const std::string& file) {
   return std::move(text).str();
 }
 
+/// A pipe is left alone, since it can only be read once.
+bool is_zip(const std::string& file) {
+  std::string start(2, '\0');
+  return file.ends_with(".pt2") || (std::filesystem::is_regular_file(file) &&
+                                    std::ifstream(file).read(start.data(), 2) && start == "PK");
+}
+
 Graph read_graph(const Options& options) {
   check(options.format == "text" || options.format == "torchscript" || options.format == "dot",
         "--format must be text, torchscript or dot, but is '{}'", options.format);
+  if (is_zip(options.file)) {
+    return read_pt2(options.file).graph;
+  }
   try {
     return parse_graph(read_text(options.file));
   } catch (const Error& error) {

@@ -11,6 +11,8 @@ namespace nb = nanobind;
 void set_python_error();
 
 void bind_array(nb::module_& module);
+void bind_graphs(nb::module_& module);
+void bind_handles(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_torch_bridge(nb::module_& module);
 void bind_torch_graph(nb::module_& module);

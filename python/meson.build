@@ -37,6 +37,8 @@ binding_sources = files(
   'array.cpp',
   'crossing.cpp',
   'dlpack.cpp',
+  'graphs.cpp',
+  'handles.cpp',
   'module.cpp',
   'nesting.cpp',
   'plain_values.cpp',

@@ -61,6 +61,8 @@ NB_MODULE(_primref, module) {
   nb::register_exception_translator(translate);
   module.def("schemas", schemas, "The schema of every prim and of every op that has a reference.");
   bind_array(module);
+  bind_handles(module);
+  bind_graphs(module);
   bind_program(module);
   bind_torch_bridge(module);
   bind_torch_graph(module);

@@ -11,9 +11,27 @@ namespace primref {
 namespace {
 
 /// ATen ops that may return an argument or a view of one, though their schemas do not say so.
-constexpr auto kUnannotatedAliases = std::to_array<std::string_view>({
-    "aten::_unsafe_view",
-});
+constexpr auto kUnannotatedAliases =
+    std::to_array<std::string_view>({"aten::_unsafe_view",
+                                     "aten::alpha_dropout",
+                                     "aten::atleast_1d",
+                                     "aten::atleast_2d",
+                                     "aten::atleast_3d",
+                                     "aten::broadcast_tensors",
+                                     "aten::cartesian_prod",
+                                     "aten::conj_physical",
+                                     "aten::dropout",
+                                     "aten::einsum",
+                                     "aten::feature_alpha_dropout",
+                                     "aten::feature_dropout",
+                                     "aten::histogram",
+                                     "aten::histogramdd",
+                                     "aten::meshgrid",
+                                     "aten::sum_to_size",
+                                     "aten::type_as",
+                                     "aten::unsafe_chunk",
+                                     "aten::unsafe_split",
+                                     "aten::unsafe_split_with_sizes"});
 
 /// ATen ops that update their running statistics, though their schemas do not say so.
 constexpr auto kUnannotatedWriters = std::to_array<std::string_view>({
@@ -154,7 +172,8 @@ bool may_return_alias(const Operator& op, std::size_t result, std::size_t argume
   return may_be_tensor(given) && may_be_tensor(returned) &&
          (op.has_inferred_schema ||
           share_a_set(returned.type.any_alias(), given.type.any_alias()) ||
-          (!op.schema().is_mutating() && is_listed(kUnannotatedAliases, op)));
+          (!op.schema().is_mutating() &&
+           (is_listed(kUnannotatedAliases, op) || op.name().starts_with("aten::_cast_"))));
 }
 
 bool may_write(const Operator& op, std::size_t argument) {

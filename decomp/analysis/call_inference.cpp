@@ -111,7 +111,7 @@ Outcome InferenceCache::run(const Operator& op, const Facts& arguments,
     if (error.kind() != ErrorKind::Undecided) {
       throw;
     }
-    return from_schema(op, arguments);
+    return with_dtypes(op, arguments, from_schema(op, arguments));
   }
 
   // A ref that meets unknown strides goes on with any, so those of its results mean nothing.
@@ -194,6 +194,28 @@ Outcome InferenceCache::try_possibilities(const Operator& op, const Facts& argum
     all->changed = from_schema(op, arguments).changed;
   }
   return *all;
+}
+
+/// No built-in op lets a size decide a dtype, so any sizes that it accepts show the dtypes.
+Outcome InferenceCache::with_dtypes(const Operator& op, Facts arguments, Outcome outcome) {
+  if (builtin_ops().find(op.name()) != &op || std::ranges::none_of(arguments, &Fact::has_symbols)) {
+    return outcome;
+  }
+  try {
+    for (const Fact*& argument : arguments) {
+      argument = pool.substitute(argument, [](Dim) { return Dim(2); });
+    }
+    const Outcome example = run(op, arguments, nullptr);
+    for (std::size_t i = 0; i < outcome.results.size(); ++i) {
+      if (outcome.results[i]->type.kind == Value::Kind::Tensor) {
+        outcome.results[i] = pool.of(
+            ValueType{.kind = Value::Kind::Tensor, .dtype = example.results[i]->type.dtype});
+      }
+    }
+    return outcome;
+  } catch (const Error&) {
+    return outcome;
+  }
 }
 
 void InferenceCache::merge(Outcome& all, const Outcome& next) {

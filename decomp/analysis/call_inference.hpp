@@ -37,6 +37,7 @@ class InferenceCache {
               const AbstractContext::FreshSymbol& fresh_symbol);
   Outcome try_possibilities(const Operator& op, const Facts& arguments);
   Outcome from_schema(const Operator& op, const Facts& arguments);
+  Outcome with_dtypes(const Operator& op, Facts arguments, Outcome outcome);
   void merge(Outcome& all, const Outcome& next);
   const Fact* without_layout(const Fact* fact);
 

@@ -75,7 +75,12 @@ ValueId& Rewriter::id(ValueId old) {
 }
 
 void Rewriter::pass_name(ValueId old, ValueId id) {
-  if (std::string& name = recorder_.graph.values[id].name; name.empty() && !is_named_[old]) {
+  const auto is_number = [](const std::string& name) {
+    return name.find_first_not_of("0123456789") == std::string::npos;
+  };
+  std::string& name = recorder_.graph.values[id].name;
+  if (!is_named_[old] &&
+      (name.empty() || (is_number(name) && !is_number(source_.values[old].name)))) {
     name = source_.values[old].name;
     is_named_[old] = true;
   }
@@ -95,7 +100,6 @@ void Rewriter::define(ValueId old, ValueId id, std::size_t first_new) {
 }
 
 void Rewriter::copy(const Graph::Node& node, std::vector<Graph> blocks) {
-  const std::size_t first_new = recorder_.graph.values.size();
   Graph::Node copied = node;
   for (ValueId& input : copied.inputs) {
     input = id(input);
@@ -110,7 +114,7 @@ void Rewriter::copy(const Graph::Node& node, std::vector<Graph> blocks) {
   const ValueIds* items = is_unpack(node) ? recorder_.items_of(copied.inputs.front()) : nullptr;
   const ValueIds outputs = items != nullptr ? *items : recorder_.add(copied, std::move(types));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    define(node.outputs[i], outputs[i], items != nullptr ? 0 : first_new);
+    define(node.outputs[i], outputs[i], 0);
   }
 }
 

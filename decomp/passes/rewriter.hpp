@@ -41,7 +41,7 @@ class Rewriter {
   bool has_concrete_layouts() const;
   /// The new value that later uses of a source value refer to.
   ValueId& id(ValueId old);
-  /// Gives the name of a source value to a new one, unless either has been named.
+  /// Gives the name of a source value to a new one, unless that has a better one.
   void pass_name(ValueId old, ValueId id);
   Recorder& recorder() { return recorder_; }
 

@@ -40,7 +40,7 @@ ValueId Assembler::add_input(std::string_view name, ValueType type) {
 }
 
 ValueId Assembler::constant(Value value) {
-  const ValueId id = add_value();
+  const ValueId id = add_value("_" + to_string(graph.values.size()));  // Printed where it is used.
   graph.nodes.push_back(
       {.kind = Graph::Node::Kind::Constant, .constant = std::move(value), .outputs = {id}});
   return id;

@@ -26,6 +26,7 @@ class Parser {
       define(graph_.inputs.back());
     });
     scanner_.expect(":");
+    sizes_.is_complete = true;
     while (!scanner_.accept(last_word)) {
       if (scanner_.peek() != '%' && scanner_.peek() != '=') {
         scanner_.fail_here(format_message("expected a node or '{}'", {last_word}));
@@ -52,8 +53,9 @@ class Parser {
     if (!names_.take(declared)) {
       scanner_.fail_at(start, format_message("%{} is already defined", {declared}));
     }
-    return graph_.add_value(std::move(declared),
-                            scanner_.accept(":") ? text::parse_type(scanner_) : std::move(type));
+    return graph_.add_value(std::move(declared), scanner_.accept(":")
+                                                     ? text::parse_type(scanner_, sizes_)
+                                                     : std::move(type));
   }
 
   void define(ValueId id) { defined_.emplace(graph_.values[id].name, id); }
@@ -201,6 +203,7 @@ class Parser {
   int depth_;
   Graph graph_;
   Names names_;
+  text::SizeNames sizes_;
   std::unordered_map<std::string, ValueId> defined_;
   /// They are named last, when all the names in the text are known.
   ValueIds literals_;

@@ -36,7 +36,12 @@ class Printer {
     std::string outputs = declarations(node.outputs, ", ");
     std::string attribute;
     if (node.kind == NodeKind::Constant && !node.constant.is_none()) {
-      attribute = "[value=" + text::constant_text(node.constant) + "]";
+      const bool is_named = node.constant.kind() == Value::Kind::DType ||
+                            node.constant.kind() == Value::Kind::MemoryFormat;
+      attribute = "[value=" +
+                  (is_named && literals_ == Literals::Inline ? text::literal_text(node.constant)
+                                                             : text::constant_text(node.constant)) +
+                  "]";
       if (node.constant.is_tensor() || !graph_.values[node.outputs.front()].type.kind) {
         outputs = "%" + names_[node.outputs.front()] + " : " + to_string(type_of(node.constant));
       }

@@ -30,7 +30,13 @@ void comma_separated(Scanner& scanner, std::string_view closing, ParseItem parse
 
 std::string joined(const std::vector<std::string>& items, std::string_view separator = ", ");
 
-ValueType parse_type(Scanner& scanner, int depth = 0);
+/// The names in the types of a graph's inputs are sizes, and so not negative. Others may be.
+struct SizeNames {
+  std::unordered_set<std::string> names;
+  bool is_complete = false;
+};
+
+ValueType parse_type(Scanner& scanner, SizeNames& sizes, int depth = 0);
 
 /// A number, a string, `None`, `True`, a dtype or memory format by name, or a list of those.
 Value parse_literal(Scanner& scanner, int depth = 0);

@@ -38,7 +38,7 @@ std::string tensor_text(const ValueType& type) {
 /// Arithmetic on sizes, with Python's precedence.
 class SizeParser {
  public:
-  explicit SizeParser(Scanner& scanner) : scanner_(scanner) {}
+  SizeParser(Scanner& scanner, text::SizeNames& sizes) : scanner_(scanner), sizes_(sizes) {}
 
   Dim size() { return scanner_.accept("*") ? Dim::unknown() : sum(0); }
 
@@ -88,7 +88,15 @@ class SizeParser {
       return number.to_dim();
     }
     const std::string_view name = scanner_.word("a size");
-    return scanner_.peek() == '(' ? function(name, depth + 1) : Dim::symbol(name);
+    return scanner_.peek() == '(' ? function(name, depth + 1) : symbol(std::string(name));
+  }
+
+  Dim symbol(const std::string& name) {
+    if (!sizes_.is_complete) {
+      sizes_.names.insert(name);
+    }
+    return Dim::symbol(name,
+                       sizes_.names.contains(name) ? 0 : std::numeric_limits<std::int64_t>::min());
   }
 
   Dim conditional(int depth) {
@@ -128,11 +136,12 @@ class SizeParser {
   }
 
   Scanner& scanner_;
+  text::SizeNames& sizes_;
 };
 
-void parse_tensor_details(Scanner& scanner, ValueType& type) {
+void parse_tensor_details(Scanner& scanner, text::SizeNames& names, ValueType& type) {
   const std::size_t start = scanner.position();
-  SizeParser sizes(scanner);
+  SizeParser sizes(scanner, names);
   type.sizes.emplace();
   const auto accept_key = [&](std::string_view key) {
     const std::size_t before = scanner.position();
@@ -158,7 +167,7 @@ void parse_tensor_details(Scanner& scanner, ValueType& type) {
   }
 }
 
-ValueType parse_named_type(Scanner& scanner) {
+ValueType parse_named_type(Scanner& scanner, text::SizeNames& sizes) {
   scanner.peek();
   const std::size_t start = scanner.position();
   std::string_view name = scanner.word("a type");
@@ -190,21 +199,22 @@ ValueType parse_named_type(Scanner& scanner) {
     type.dtype = kEveryDType[found - kDTypeNames.begin()];
   }
   if (scanner.accept("(")) {
-    parse_tensor_details(scanner, type);
+    parse_tensor_details(scanner, sizes, type);
   }
   return type;
 }
 
 }  // namespace
 
-ValueType text::parse_type(Scanner& scanner, int depth) {
+ValueType text::parse_type(Scanner& scanner, SizeNames& sizes, int depth) {
   check_nesting(scanner, depth);
   ValueType type;
   if (scanner.accept("(")) {
     type = {.kind = Value::Kind::List, .is_tuple = true};
-    comma_separated(scanner, ")", [&] { type.elements.push_back(parse_type(scanner, depth + 1)); });
+    comma_separated(scanner, ")",
+                    [&] { type.elements.push_back(parse_type(scanner, sizes, depth + 1)); });
   } else {
-    type = parse_named_type(scanner);
+    type = parse_named_type(scanner, sizes);
   }
   while (scanner.peek() == '?' || scanner.peek() == '[') {
     check_nesting(scanner, ++depth);

@@ -2,9 +2,39 @@
 
 import os
 
-from primref._primref import Array, Program, schemas
+from primref._custom_ops import register_kernel, register_ref
+from primref._decompose import decompose
+from primref._primref import (
+    Array,
+    DType,
+    Graph,
+    Program,
+    Registration,
+    ShapeAnalyzer,
+    Tensor,
+    Undecided,
+    call,
+    overloads,
+    schemas,
+)
 
-__all__ = ["Array", "Program", "load", "schemas"]
+__all__ = [
+    "Array",
+    "DType",
+    "Graph",
+    "Program",
+    "Registration",
+    "ShapeAnalyzer",
+    "Tensor",
+    "Undecided",
+    "call",
+    "decompose",
+    "load",
+    "overloads",
+    "register_kernel",
+    "register_ref",
+    "schemas",
+]
 
 
 def load(path: str | os.PathLike[str], *, backend: str = "onednn", strict: bool = False) -> Program:

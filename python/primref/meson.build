@@ -9,6 +9,8 @@ python_module = python.extension_module(
 # The build folder gets a whole package, so that it can be imported from there.
 python_sources = files(
   '__init__.py',
+  '_custom_ops.py',
+  '_decompose.py',
   '_primref.pyi',
   'dynamo.py',
   'py.typed',

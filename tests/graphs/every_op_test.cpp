@@ -91,6 +91,19 @@ std::string setting(const char* name, const char* otherwise) {
   return std::getenv(name) != nullptr ? std::getenv(name) : otherwise;
 }
 
+/// A rule's own choices may make a case too large, and then another seed is tried.
+validate::Case affordable_case(const Operator& op, DType dtype, int seed, int index) {
+  for (int attempt = 0;; ++attempt) {
+    try {
+      return validate::generate_case(op, dtype, seed + 1000 * attempt, index);
+    } catch (const Error& error) {
+      if (attempt == 8 || std::string_view(error.what()).find("too large") == std::string::npos) {
+        throw;
+      }
+    }
+  }
+}
+
 std::vector<Sample> samples_of(const Operator& op) {
   // These cases have small or degenerate sizes, ordinary values, and each kind of layout.
   constexpr std::array kIndices = {65, 13, 0, 195, 78, 325, 143, 455};
@@ -102,7 +115,7 @@ std::vector<Sample> samples_of(const Operator& op) {
   std::vector<Sample> samples;
   const int count = std::stoi(setting("PRIMREF_GRAPH_CASES", "2"));
   for (int i = 0; i < (op.inputs ? count : (count + 1) / 2); ++i) {
-    const auto made = validate::generate_case(op, dtype, i, kIndices[i % kIndices.size()]);
+    const auto made = affordable_case(op, dtype, i, kIndices[i % kIndices.size()]);
     if (made.is_valid) {
       samples.push_back(make_sample(op, made.arguments));
     }
@@ -192,7 +205,10 @@ Symbols hide(Graph& graph, Hiding hiding) {
         symbols[name] = size.value();
         size = Dim::symbol(name);
       }
-      size = hiding == Hiding::Sizes ? Dim::unknown() : size;
+      if (hiding == Hiding::Sizes) {
+        symbols[format_message("size(%x{}, {})", {i, &size - type.sizes->data()})] = size.value();
+        size = Dim::unknown();
+      }
     }
     type.sizes = hiding == Hiding::Rank && i == 0 ? std::nullopt : type.sizes;
     type.dtype = hiding == Hiding::DType ? std::nullopt : type.dtype;
@@ -230,6 +246,10 @@ std::string shape_fault(const Sample& sample, Hiding hiding, bool must_be_exact)
     const Condition actual(value_of(condition.left(), symbols), condition.relation(),
                            value_of(condition.right(), symbols));
     if (!actual.decide().value_or(true)) {
+      if (actual.left().is(0) && actual.right().is(0) &&
+          actual.relation() == Condition::Relation::Less) {
+        return "";  // It assumed that a size is not 0, and so promises nothing for this sample.
+      }
       return format_message("it wrongly assumes {}, which is {}", {condition, actual});
     }
   }
@@ -282,11 +302,29 @@ TEST(EveryOp, DecomposesToTextThatParsesAndDoesTheSame) {
   });
 }
 
+TEST(EveryOp, BecomesPrimsUnlessItNeedsDataOrStorage) {
+  int samples = 0;
+  int left_whole = 0;
+  check_every_op([&](const Sample& sample) -> std::string {
+    ++samples;
+    for (const Graph::Node& node : decompose(sample.graph).nodes) {
+      left_whole += node.op == sample.op && !node.op->primitive ? 1 : 0;
+      if (node.op != nullptr && node.op != sample.op && !node.op->primitive) {
+        return "it leaves " + node.op->name();
+      }
+    }
+    return "";
+  });
+  EXPECT_LT(left_whole, samples / 10 + 1);
+}
+
 TEST(EveryOp, DoesTheSameWhenDecomposedOnSymbols) {
   check_every_op([](const Sample& sample) {
     Graph graph = sample.graph;
     hide(graph, Hiding::SharedSymbols);
-    const auto is_contiguous = [](const Value& x) { return x.tensor().is_contiguous(); };
+    const auto is_contiguous = [](const Value& x) {
+      return known_equal(x.tensor().strides(), contiguous_strides(x.tensor().sizes()));
+    };
     return std::ranges::all_of(sample.inputs, is_contiguous)
                ? run_fault(decompose(graph), sample, 1e-5)
                : "";

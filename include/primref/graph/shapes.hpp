@@ -36,7 +36,7 @@ class ShapeAnalyzer {
 /// `ShapeAnalyzer::infer`, for one graph.
 std::vector<Assumption> infer_shapes(Graph& graph);
 
-/// Whether the types of the results may depend on the data, and not only on the arguments' types.
+/// Whether the types of the results may depend on more than the arguments' dtypes and sizes.
 bool has_data_dependent_shapes(const Operator& op);
 /// Whether analysis of `op` is promised to stay exact when sizes are symbols.
 bool has_complete_shapes(const Operator& op);
