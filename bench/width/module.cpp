@@ -7,6 +7,10 @@
 #include <algorithm>
 #include <bit>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "bench/width/sized_case.hpp"
 #include "primref/core/registry.hpp"
 #include "primref/executor/runtime.hpp"
@@ -64,6 +68,12 @@ nb::object to_torch(const Value& value, nb::handle torch) {
 NB_MODULE(width_cases, module) {
   using namespace primref;
   using namespace primref::bench;
+#ifdef __GLIBC__
+  // primref keeps freed memory for reuse. Unless malloc does too, eager's time is mostly page
+  // faults.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
   nb::class_<Case>(module, "Case")
       .def("__init__",
            [](Case* self, std::string_view name, std::string_view dtype, std::int64_t elements,

@@ -9,12 +9,14 @@ that of `primref.torch.call`. The C++ column is the cached `Runtime::call`, repe
 import argparse
 import importlib
 import itertools
+import multiprocessing
 import re
 import sys
 import time
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -33,11 +35,13 @@ LAYOUTS = ("contiguous", "strided")
 DTYPES = ("float32", "float64", "bfloat16", "int64")
 # A timing repeats its call for about this long, so that reading the clock does not count.
 SECONDS_PER_TIMING = 2e-4
+SECONDS_FOR_ONE_TIMING_ONLY = 0.5
 
 
 @dataclass
 class Row:
-    op: Any
+    op: str
+    is_core: bool
     group: str
     arguments: str
     explanation: str
@@ -50,14 +54,17 @@ class Row:
         return self.cpp / self.eager
 
 
-def chosen_ops(pattern: str, core_only: bool) -> Iterator[Any]:
+def torch_op(name: str) -> Any:
+    packet, _, overload = name.partition(".")
+    return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
+def chosen_ops(pattern: str, core_only: bool) -> Iterator[str]:
     for schema in primref._primref.schemas():
         namespace, _, name = schema.partition("(")[0].partition("::")
-        packet, _, overload = name.partition(".")
         if namespace == "aten" and re.search(pattern, name):
-            op = getattr(getattr(torch.ops.aten, packet), overload or "default")
-            if torch.Tag.core in op.tags or not core_only:
-                yield op
+            if not core_only or torch.Tag.core in torch_op(name).tags:
+                yield name
 
 
 def repeater(function: Callable[..., Any], op: Any, values: list[Any]) -> Callable[[int], None]:
@@ -79,12 +86,14 @@ def best_seconds(run: Callable[[int], None], clock: Callable[[], float], rounds:
         run(repeats)
         return max(clock() - start, 1e-9) / repeats
 
-    run(1)
+    if (first := timing(1)) > SECONDS_FOR_ONE_TIMING_ONLY:
+        return first
     repeats = max(1, int(SECONDS_PER_TIMING / timing(1)))
     return min(timing(repeats) for _ in range(rounds))
 
 
-def measure(op: Any, size: str, layout: str, dtype: str, options: argparse.Namespace) -> Row:
+def measure(name: str, size: str, layout: str, dtype: str, options: argparse.Namespace) -> Row:
+    op = torch_op(name)
     case = Case(op.name(), dtype, ELEMENTS[size], layout == "strided", options.seed)
     # On one thread, CPU time leaves out what else the machine is doing.
     clock = time.thread_time if options.threads == 1 else time.perf_counter
@@ -98,7 +107,7 @@ def measure(op: Any, size: str, layout: str, dtype: str, options: argparse.Names
     # Views and the like take no time to speak of, and would drown the ops that compute.
     is_idle = size == "large" and max(eager, cpp) < 2e-5
     group = f"{size} {layout} {dtype}" + (", nothing to compute" if is_idle else "")
-    return Row(op, group, str(case), explanation, eager, cpp, python)
+    return Row(name, torch.Tag.core in op.tags, group, str(case), explanation, eager, cpp, python)
 
 
 def report(rows: list[Row], options: argparse.Namespace) -> None:
@@ -115,7 +124,7 @@ def report(rows: list[Row], options: argparse.Namespace) -> None:
     for group, members in sorted(groups.items()):
         cpp = geometric_mean(row.ratio for row in members)
         python = geometric_mean(row.python / row.eager for row in members)
-        core = [row for row in members if torch.Tag.core in row.op.tags]
+        core = [row for row in members if row.is_core]
         print(
             f"{group}: {len(members)} ops, C++ {cpp:.2f}, Python {python:.2f}; "
             f"{sum(row.ratio > 2 for row in core)} of {len(core)} Core ATen ops above 2 in C++"
@@ -136,25 +145,39 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3, help="timings to take the best of")
     parser.add_argument("--worst", type=int, default=40, help="rows to print")
     parser.add_argument("--explain", action="store_true", help="show each row's kernels")
-    parser.add_argument("--verbose", action="store_true", help="say why cases are left out")
+    parser.add_argument("--verbose", action="store_true", help="print each case as it ends")
     return parser.parse_args()
+
+
+def measure_all(options: argparse.Namespace) -> tuple[list[Row], Counter[str]]:
+    """The rows, and the number of cases left out. A child process measures, as eager may crash."""
+    rows, left_out = [], Counter[str]()
+    context = multiprocessing.get_context("fork")
+    child = ProcessPoolExecutor(1, context)
+    for name, size, layout, dtype in itertools.product(
+        chosen_ops(options.ops, options.core), options.sizes, options.layouts, options.dtypes
+    ):
+        try:
+            rows.append(child.submit(measure, name, size, layout, dtype, options).result())
+            outcome = f"{rows[-1].ratio:.2f} ({rows[-1].cpp * 1e6:.0f} us) on {rows[-1].arguments}"
+        except BrokenProcessPool:
+            child = ProcessPoolExecutor(1, context)
+            left_out["crashed"] += 1
+            outcome = "crashed"
+        except (RuntimeError, IndexError, TypeError, ValueError) as error:
+            left_out[dtype] += 1
+            outcome = str(error).partition("\n")[0]
+        if options.verbose or outcome == "crashed":
+            print(f"{name}, {size} {layout} {dtype}: {outcome}", file=sys.stderr)
+    child.shutdown()
+    return rows, left_out
 
 
 def main() -> None:
     options = parse_options()
     warnings.simplefilter("ignore")
     torch.set_num_threads(options.threads)  # primref uses the same OpenMP runtime.
-    rows, left_out = [], Counter[str]()
-    for op, size, layout, dtype in itertools.product(
-        chosen_ops(options.ops, options.core), options.sizes, options.layouts, options.dtypes
-    ):
-        try:
-            rows.append(measure(op, size, layout, dtype, options))
-        except (RuntimeError, IndexError, TypeError, ValueError) as error:
-            left_out[dtype] += 1
-            if options.verbose:
-                reason = str(error).partition("\n")[0]
-                print(f"{op}, {size} {layout} {dtype}: {reason}", file=sys.stderr)
+    rows, left_out = measure_all(options)
     report(rows, options)
     print(f"Left out, for want of a size to choose or because a side refuses: {dict(left_out)}")
 
