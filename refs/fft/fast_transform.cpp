@@ -11,8 +11,9 @@
 namespace primref::refs {
 namespace {
 
-/// The longest transform that is one matrix product.
 constexpr int64_t kLargestRadix = 32;
+/// Up to this length, one matrix product takes less time than Bluestein's three transforms.
+constexpr int64_t kLongestProduct = 256;
 
 template <class Change>
 SplitComplex each_part(const SplitComplex& x, const Change& change) {
@@ -107,10 +108,10 @@ SplitComplex transform_rows(const SplitComplex& x) {
     return x;
   }
   // A symbolic length has no factors. It is only analysed, since a run has concrete sizes.
-  if (!n.is_concrete() || n <= kLargestRadix) {
+  const int64_t radix = n.is_concrete() ? radix_of(n.value()) : 1;
+  if (!n.is_concrete() || n <= (radix > 1 ? kLargestRadix : kLongestProduct)) {
     return multiply(prims::matmul, x, twiddles(n, n, n, x.real.dtype()));
   }
-  const int64_t radix = radix_of(n.value());
   return radix > 1 ? cooley_tukey(x, radix) : bluestein(x);
 }
 
