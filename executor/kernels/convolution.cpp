@@ -1,5 +1,5 @@
-// Direct convolution in float64 and int64, for the dtypes that oneDNN lacks. Each weight adds a
-// multiple of an input image to a result image, row by row.
+// Direct convolution, for what oneDNN lacks or is slow at. Each weight adds a multiple of an input
+// image to a result image, row by row.
 
 #include <algorithm>
 #include <array>
@@ -133,8 +133,16 @@ class ConvolutionKernel final : public Kernel {
 
 }  // namespace
 
+bool suits_direct_convolution(const Node& node) {
+  // oneDNN's vectors run along the channels, and its transposed kernels waste most on a few.
+  constexpr std::int64_t kFewChannelPairs = 32;
+  const Ints& weight = node.operands[1].sizes;
+  return compute_dtype(node.dtype) != DType::Float32 ||
+         (node.attribute("transposed").to<bool>() && weight[0] * weight[1] <= kFewChannelPairs);
+}
+
 NodeId prepare_direct_convolution(PrimGraph& graph, const Node& node) {
-  const DType wide = is_exact(node.dtype) ? DType::Int64 : DType::Float64;
+  const DType wide = is_exact(node.dtype) ? DType::Int64 : compute_dtype(node.dtype);
   std::vector<Access> operands = node.operands;
   for (Access& operand : operands) {
     if (operand.dtype != wide || !has_strides(operand, contiguous_strides(operand.sizes))) {
@@ -151,7 +159,10 @@ Step direct_convolution_step(const PrimGraph& graph, NodeId id) {
     return step_for_node(graph, id, "convolution",
                          std::make_unique<ConvolutionKernel<T>>(graph[id], graph.result(id)));
   };
-  return is_exact(graph[id].dtype) ? step(std::int64_t{}) : step(double{});
+  if (is_exact(graph[id].dtype)) {
+    return step(std::int64_t{});
+  }
+  return graph[id].dtype == DType::Float32 ? step(float{}) : step(double{});
 }
 
 }  // namespace primref::kernels

@@ -14,7 +14,9 @@ NodeId prepare_ordering(PrimGraph& graph, Node node);
 
 /// A matmul in float64, int32 or int64, with one batch dimension.
 Step gemm_step(const PrimGraph& graph, NodeId id);
-/// Rewrites a `convolution` to one of contiguous float64 or int64 arrays.
+/// Whether a `convolution` is for the direct kernel, and not for oneDNN.
+bool suits_direct_convolution(const Node& node);
+/// Rewrites it to one of contiguous float32, float64 or int64 arrays.
 NodeId prepare_direct_convolution(PrimGraph& graph, const Node& node);
 
 Step direct_convolution_step(const PrimGraph& graph, NodeId id);

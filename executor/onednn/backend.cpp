@@ -46,9 +46,9 @@ NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
     case Prim::Matmul:
       return onednn::prepare_matmul(graph, std::move(node), is_frozen);
     case Prim::Convolution:
-      return compute_dtype(node.dtype) == DType::Float32
-                 ? onednn::prepare_convolution(graph, std::move(node), is_frozen)
-                 : kernels::prepare_direct_convolution(graph, node);
+      return kernels::suits_direct_convolution(node)
+                 ? kernels::prepare_direct_convolution(graph, node)
+                 : onednn::prepare_convolution(graph, std::move(node), is_frozen);
     case Prim::Scan:
     case Prim::Argsort:
       return kernels::prepare_ordering(graph, std::move(node));
@@ -96,9 +96,9 @@ class OneDnnBackend final : public Backend {
                    ? onednn::matmul_step(graph, id, is_frozen, packed_)
                    : kernels::gemm_step(graph, id);
       case Prim::Convolution:
-        return graph[id].dtype == DType::Float32
-                   ? onednn::convolution_step(graph, id, is_frozen, packed_)
-                   : kernels::direct_convolution_step(graph, id);
+        return kernels::suits_direct_convolution(graph[id])
+                   ? kernels::direct_convolution_step(graph, id)
+                   : onednn::convolution_step(graph, id, is_frozen, packed_);
       case Prim::Scan:
         return kernels::scan_step(graph, id);
       case Prim::Argsort:
