@@ -7,6 +7,7 @@
 
 #include "primref/core/context.hpp"
 #include "primref/core/draw.hpp"
+#include "primref/executor/runtime.hpp"
 #include "validate/cases/case.hpp"
 #include "validate/cases/layouts.hpp"
 #include "validate/cases/random.hpp"
@@ -19,6 +20,8 @@ using namespace validate;
 
 /// How many sets of options are drawn, to find a typical one.
 constexpr std::uint64_t kAttempts = 12;
+/// The temporary memory that counts as much as one element, so that quadratic ops stay small.
+constexpr double kWorkspaceBytes = 128;
 
 /// Gives every free size the same value. The other choices stay much the same when that changes.
 class UniformDraw final : public Draw {
@@ -116,7 +119,9 @@ struct Probe {
       oddities +=
           argument.kind() == Value::Kind::DType && argument.dtype() != request.dtype ? 2 : 0;
     }
-    for_each_tensor(Context::current().call(op, arguments), measure);
+    Explanation explanation;
+    for_each_tensor(Runtime::default_runtime().call(op, arguments, explanation), measure);
+    volume = std::max(volume, static_cast<double>(explanation.workspace_bytes) / kWorkspaceBytes);
   }
 };
 

@@ -11,6 +11,7 @@ import importlib
 import itertools
 import multiprocessing
 import re
+import signal
 import sys
 import time
 import warnings
@@ -36,6 +37,9 @@ DTYPES = ("float32", "float64", "bfloat16", "int64")
 # A timing repeats its call for about this long, so that reading the clock does not count.
 SECONDS_PER_TIMING = 2e-4
 SECONDS_FOR_ONE_TIMING_ONLY = 0.5
+SECONDS_FOR_ALL_ROUNDS = 0.06
+# A case can be far more work than its size suggests, as attention over a million tokens is.
+MOST_SECONDS_PER_CASE = 30
 
 
 @dataclass
@@ -89,10 +93,15 @@ def best_seconds(run: Callable[[int], None], clock: Callable[[], float], rounds:
     if (first := timing(1)) > SECONDS_FOR_ONE_TIMING_ONLY:
         return first
     repeats = max(1, int(SECONDS_PER_TIMING / timing(1)))
-    return min(timing(repeats) for _ in range(rounds))
+    # malloc takes about ten calls to settle on the memory that it reuses.
+    timings = [timing(repeats)]
+    while len(timings) < rounds and sum(timings) < SECONDS_FOR_ALL_ROUNDS:
+        timings.append(timing(repeats))
+    return min(timings)
 
 
 def measure(name: str, size: str, layout: str, dtype: str, options: argparse.Namespace) -> Row:
+    signal.alarm(MOST_SECONDS_PER_CASE)
     op = torch_op(name)
     case = Case(op.name(), dtype, ELEMENTS[size], layout == "strided", options.seed)
     # On one thread, CPU time leaves out what else the machine is doing.
@@ -142,7 +151,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--dtypes", nargs="+", default=DTYPES, help="any of primref's")
     parser.add_argument("--seed", type=int, default=0, help="picks ranks, dimensions and options")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3, help="timings to take the best of")
+    parser.add_argument("--rounds", type=int, default=14, help="most timings to take the best of")
     parser.add_argument("--worst", type=int, default=40, help="rows to print")
     parser.add_argument("--explain", action="store_true", help="show each row's kernels")
     parser.add_argument("--verbose", action="store_true", help="print each case as it ends")
@@ -162,12 +171,12 @@ def measure_all(options: argparse.Namespace) -> tuple[list[Row], Counter[str]]:
             outcome = f"{rows[-1].ratio:.2f} ({rows[-1].cpp * 1e6:.0f} us) on {rows[-1].arguments}"
         except BrokenProcessPool:
             child = ProcessPoolExecutor(1, context)
-            left_out["crashed"] += 1
-            outcome = "crashed"
+            outcome = "crashed or timed out"
+            left_out[outcome] += 1
         except (RuntimeError, IndexError, TypeError, ValueError) as error:
             left_out[dtype] += 1
             outcome = str(error).partition("\n")[0]
-        if options.verbose or outcome == "crashed":
+        if options.verbose or outcome.startswith("crashed"):
             print(f"{name}, {size} {layout} {dtype}: {outcome}", file=sys.stderr)
     child.shutdown()
     return rows, left_out
