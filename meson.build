@@ -98,8 +98,30 @@ primref_dep = declare_dependency(
   compile_args: selection,
 )
 meson.override_dependency('primref', primref_dep)
+# A plug-in needs one header, and links nothing.
+meson.override_dependency(
+  'primref-plugin',
+  declare_dependency(include_directories: public_headers, dependencies: dlpack),
+)
 
 if not meson.is_subproject()
+  install_subdir('include/primref', install_dir: get_option('includedir'), install_tag: 'devel')
+  pkgconfig = import('pkgconfig')
+  # Some builds of pkg-config take the prefix to be two folders up, which lib/TRIPLET would break.
+  pkgconfig_dir = get_option('datadir') / 'pkgconfig'
+  pkgconfig.generate(
+    name: 'primref',
+    description: 'ATen ops as references on a few primitives',
+    # Naming the target adds its dependencies and their flags, which only a static library needs.
+    libraries: get_option('default_library') == 'shared' ? ['-L${libdir}', '-lprimref'] : libprimref,
+    install_dir: pkgconfig_dir,
+  )
+  pkgconfig.generate(
+    name: 'primref-plugin',
+    description: 'The C header for primref backends',
+    install_dir: pkgconfig_dir,
+  )
+
   subdir('cli')
   subdir('python')
   if selection.length() == 0

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/crash_report.hpp"
 
 namespace primref::cli {
 namespace {
@@ -61,6 +62,7 @@ Status run(int argc, char** argv) {
 }  // namespace primref::cli
 
 int main(int argc, char** argv) {
+  primref::cli::report_plugin_crashes();
   try {
     return static_cast<int>(primref::cli::run(argc, argv));
   } catch (const std::exception& error) {

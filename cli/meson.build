@@ -3,6 +3,7 @@ primref_cli = executable(
   files(
     'check.cpp',
     'commands.cpp',
+    'crash_report.cpp',
     'docs.cpp',
     'graphs.cpp',
     'inspect.cpp',
@@ -13,7 +14,11 @@ primref_cli = executable(
     'run.cpp',
     'tensor_arguments.cpp',
   ),
-  dependencies: [primref_dep, internal, fmt, dependency('CLI11', include_type: 'system')],
+  dependencies: [primref_dep, internal, dlpack, fmt, dependency('CLI11', include_type: 'system')],
   override_options: cold_code,
   install: true,
+  install_rpath: '$ORIGIN' / import('fs').relative_to(
+    get_option('prefix') / get_option('libdir'),
+    get_option('prefix') / get_option('bindir'),
+  ),
 )

@@ -46,7 +46,8 @@ Value Decomposer::expand(const Operator& op, Arguments arguments) {
     return call_opaque(op, arguments);
   }
   if (!op.primitive) {
-    return op.decompose(arguments);
+    std::optional<Value> whole = call_whole(op, arguments);
+    return whole ? *std::move(whole) : op.decompose(arguments);
   }
   check_no_numbers(op, arguments);
   Value result = op.decompose(arguments);

@@ -1,6 +1,7 @@
 // The part that every tracing context shares: taking ops down to prims.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "primref/core/context.hpp"
@@ -25,6 +26,11 @@ class Decomposer : public Context {
 
   /// For an op with a kernel. By default this gives what the op's shape rule does.
   virtual Value call_opaque(const Operator& op, Arguments arguments);
+
+  /// The result of a call that is kept whole although its op has a reference. By default none is.
+  virtual std::optional<Value> call_whole(const Operator& /*op*/, Arguments /*arguments*/) {
+    return std::optional<Value>();
+  }
 
   /// The name of the outermost op that is being decomposed.
   const std::string& origin() const { return outermost_->name(); }

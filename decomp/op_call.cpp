@@ -78,6 +78,28 @@ Value Tracer::call_opaque(const Operator& op, Arguments arguments) {
   });
 }
 
+std::optional<Value> Tracer::call_whole(const Operator& op, Arguments arguments) {
+  const std::optional<Value> decomposed;
+  if (claimant_ == nullptr || !claimant_->may_take(op) || !fits_in_a_plan(op)) {
+    return decomposed;
+  }
+  Tensors results;
+  try {
+    results = new_tensors(op.schema(), expected_result(*this, op, arguments));
+  } catch (const Error&) {
+    return decomposed;  // The reference refuses an invalid call, or reads what a size depends on.
+  }
+  const auto has_elements = [](const Tensor& x) {
+    return x.layout().is_concrete() && x.numel() > 0;
+  };
+  if (results.empty() || !std::ranges::all_of(results, has_elements) ||
+      !std::ranges::all_of(tensors_in(arguments), has_elements) ||
+      !claimant_->takes(op, arguments, results)) {
+    return decomposed;
+  }
+  return add_call(op, nullptr, arguments);
+}
+
 Value Tracer::add_call(const Operator& op, BoxedFunction kernel, Arguments arguments) {
   Value result = expected_result(*this, op, arguments);
   Tensors results = new_tensors(op.schema(), result);

@@ -11,7 +11,8 @@ namespace primref {
 
 struct OpCall {
   const Operator* op;
-  /// Takes one value for each argument of the schema, and gives the op's result.
+  /// Takes one value for each argument of the schema, and gives the op's result. Empty if the
+  /// backend has claimed the call.
   BoxedFunction kernel;
   /// With tensors that have no data.
   Values arguments;

@@ -18,8 +18,11 @@ void fold_to_full(Node& node, const Scalar& value) {
 
 }  // namespace
 
-Tracer::Tracer(const Context& parent, Storages inputs, Evaluate evaluate)
-    : Decomposer(parent), inputs_(std::move(inputs)), evaluate_(std::move(evaluate)) {}
+Tracer::Tracer(const Context& parent, Storages inputs, Evaluate evaluate, const Claimant* claimant)
+    : Decomposer(parent),
+      inputs_(std::move(inputs)),
+      evaluate_(std::move(evaluate)),
+      claimant_(claimant) {}
 
 void Tracer::on_prim(const Operator& prim, Arguments arguments, const Value& result) {
   const PrimInfo& info = *prim_info(prim);

@@ -14,6 +14,16 @@ namespace primref {
 
 using Storages = std::vector<std::shared_ptr<Storage>>;
 
+/// A backend that runs some ops whole. They must neither write to an argument nor view one.
+class Claimant {
+ public:
+  virtual ~Claimant() = default;
+
+  virtual bool may_take(const Operator& op) const = 0;
+  /// `results` have the dtypes and layouts of what the call gives. No tensor is empty.
+  virtual bool takes(const Operator& op, Arguments arguments, const Tensors& results) const = 0;
+};
+
 /// Sees a tensor as a layout over a versioned storage. A real storage that is not an input becomes
 /// a constant.
 class Tracer final : public Decomposer {
@@ -22,7 +32,8 @@ class Tracer final : public Decomposer {
   using Evaluate = std::function<std::vector<Memory>(PrimGraph)>;
 
   /// `evaluate` is only called if a ref reads a tensor.
-  Tracer(const Context& parent, Storages inputs, Evaluate evaluate);
+  Tracer(const Context& parent, Storages inputs, Evaluate evaluate,
+         const Claimant* claimant = nullptr);
 
   Tensor read(const Tensor& tensor) override;
 
@@ -43,6 +54,7 @@ class Tracer final : public Decomposer {
 
   void on_prim(const Operator& prim, Arguments arguments, const Value& result) override;
   Value call_opaque(const Operator& op, Arguments arguments) override;
+  std::optional<Value> call_whole(const Operator& op, Arguments arguments) override;
   /// Adds a call of `kernel` in place of `op`, whose reference then only gives the shapes.
   Value add_call(const Operator& op, BoxedFunction kernel, Arguments arguments);
   void add_update(Node node, const Tensor& target);
@@ -55,6 +67,7 @@ class Tracer final : public Decomposer {
 
   Storages inputs_;
   Evaluate evaluate_;
+  const Claimant* claimant_;
   PrimGraph graph_;
   std::unordered_map<const Storage*, Version> versions_;
   bool has_read_ = false;

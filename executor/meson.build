@@ -23,3 +23,4 @@ sources += files(
 subdir('fusion')
 subdir('kernels')
 subdir('onednn')
+subdir('plugin')

@@ -112,7 +112,8 @@ std::vector<Memory> Plan::run(std::span<std::byte* const> inputs, Resources& res
 
   const std::int64_t bytes = table_offset_ + node_count_ * std::int64_t{sizeof(std::byte*)};
   alignas(kBufferAlignment) std::array<std::byte, kStackWorkspaceBytes> on_stack;
-  const Memory on_heap = bytes > kStackWorkspaceBytes ? allocate(bytes) : nullptr;
+  const Memory on_heap =
+      bytes > kStackWorkspaceBytes ? resources.workspace_allocator(bytes) : nullptr;
   std::byte* workspace = on_heap ? on_heap.get() : on_stack.data();
 
   auto** table = reinterpret_cast<std::byte**>(workspace + table_offset_);

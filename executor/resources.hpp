@@ -36,6 +36,7 @@ struct Resources {
   Generator generator;
   /// Gives the memory of outputs.
   Allocator allocator = allocate;
+  Allocator workspace_allocator = allocate;
 };
 
 }  // namespace primref

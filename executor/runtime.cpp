@@ -5,16 +5,25 @@
 #include "executor/interpreter/interpreter.hpp"
 #include "executor/onednn/backend.hpp"
 #include "executor/plan_cache.hpp"
+#include "executor/plugin/backend.hpp"
+#include "executor/thread_limit.hpp"
 #include "primref/core/registry.hpp"
 
 namespace primref {
 namespace {
 
-std::unique_ptr<Backend> backend_named(const std::string& name) {
+std::unique_ptr<Backend> backend_for(const RuntimeOptions& options) {
+  const std::string& name = options.backend;
+  if (options.plugin || is_plugin_path(name)) {
+    return make_plugin_backend(options.plugin ? options.plugin : load_plugin(name));
+  }
   if (name == "onednn") {
     return make_onednn_backend();
   }
-  check(name == "interpreter", "there is no backend '{}': choose onednn or interpreter", name);
+  check(name == "interpreter",
+        "there is no backend '{}': choose onednn, interpreter, or the path of a plug-in, such as "
+        "./libmine.so",
+        name);
   return make_interpreter_backend();
 }
 
@@ -75,15 +84,15 @@ Tensors with_true_aliasing(const CallKey& key) {
 
 struct Runtime::State {
   explicit State(RuntimeOptions given)
-      : options(std::move(given)),
-        backend(backend_named(options.backend)),
-        plans(options.plan_cache_size) {}
+      : options(std::move(given)), backend(backend_for(options)), plans(options.plan_cache_size) {}
 
   RuntimeOptions options;
   const Registry& registry = registered_ops();
   std::unique_ptr<Backend> backend;
   PlanCache plans;
-  Resources resources{.generator = Generator(options.seed_source), .allocator = options.allocator};
+  Resources resources{.generator = Generator(options.seed_source),
+                      .allocator = options.allocator,
+                      .workspace_allocator = options.workspace_allocator};
 };
 
 /// One call of an op or a function: from the cache if possible, and else by tracing it.
@@ -96,7 +105,8 @@ class Invocation {
         plans_(plans),
         callee_(callee),
         body_(body),
-        explanation_(explanation) {}
+        explanation_(explanation),
+        threads_(state_.options.threads) {}
 
   Value run(Arguments arguments) {
     const CallKey key(callee_, arguments);
@@ -121,8 +131,9 @@ class Invocation {
     for (const std::shared_ptr<Storage>& storage : inputs) {
       trace.storage_bytes.push_back(storage->bytes().value());
     }
-    Tracer tracer(runtime_, inputs,
-                  [&](PrimGraph graph) { return evaluate(std::move(graph), inputs); });
+    Tracer tracer(
+        runtime_, inputs, [&](PrimGraph graph) { return evaluate(std::move(graph), inputs); },
+        dynamic_cast<const Claimant*>(state_.backend.get()));
     {
       const ContextScope scope(tracer);
       trace.result = body_(replace_tensors(arguments, trace.arguments));
@@ -169,6 +180,7 @@ class Invocation {
   const void* callee_;
   const Function::Body& body_;
   Explanation* explanation_;
+  ThreadLimit threads_;
 };
 
 namespace {
@@ -182,6 +194,8 @@ Function::Body body_of(const Operator& op) {
 Runtime::Runtime(RuntimeOptions options) : state_(std::make_unique<State>(std::move(options))) {
   check(default_dtype() == DType::Float32 || default_dtype() == DType::Float64, ErrorKind::DType,
         "the default dtype must be float32 or float64, but is {}", default_dtype());
+  check(state_->options.threads >= 0, "the number of threads cannot be {}",
+        state_->options.threads);
 }
 
 Runtime::~Runtime() = default;
@@ -231,7 +245,10 @@ Explanation Function::plan(const Values& arguments) const {
 std::optional<DirectCall> Function::direct(const Values& arguments) const {
   const CallKey key(nullptr, arguments);
   const std::shared_ptr<const CompiledCall> call = plans_->find(key);
-  return call ? call->direct(key, runtime_->state_->resources) : std::nullopt;
+  // A direct call would not keep to the runtime's number of threads.
+  return call && runtime_->state_->options.threads == 0
+             ? call->direct(key, runtime_->state_->resources)
+             : std::nullopt;
 }
 
 Value Function::run(Arguments arguments, Explanation* explanation) const {

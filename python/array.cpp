@@ -126,14 +126,6 @@ nb::object make_array(Memory first, std::shared_ptr<const Geometry> geometry) {
   return nb::steal(&array->header);
 }
 
-DLDataType dlpack_dtype(DType dtype) {
-  constexpr std::array<std::uint8_t, kEveryDType.size()> kCodes = {
-      kDLBool,  kDLUInt,   kDLInt,   kDLInt,   kDLInt,     kDLInt,
-      kDLFloat, kDLBfloat, kDLFloat, kDLFloat, kDLComplex, kDLComplex};
-  return {kCodes[static_cast<std::size_t>(dtype)], static_cast<std::uint8_t>(item_size(dtype) * 8),
-          1};
-}
-
 void bind_array(nb::module_& module) {
   using namespace nb::literals;
   std::array<PyType_Slot, 3> slots = {{

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "primref/core/tensor.hpp"
+#include "primref/executor/plugin.hpp"
 #include "python/bindings.hpp"
 
 namespace primref::python {
@@ -21,7 +22,5 @@ struct Geometry {
 
 /// `first` points at the first element.
 nb::object make_array(Memory first, std::shared_ptr<const Geometry> geometry);
-
-DLDataType dlpack_dtype(DType dtype);
 
 }  // namespace primref::python

@@ -43,13 +43,16 @@ nb::object call_op(Runtime& runtime, std::string_view name, bool keep_lazy, cons
 
 void bind_torch_bridge(nb::module_& module) {
   nb::class_<Runtime>(module, "Runtime")
-      .def("__init__",
-           [](Runtime* self, std::string_view backend, bool float64_default) {
-             new (self) Runtime({.backend = std::string(backend),
-                                 .default_dtype = float64_default ? DType::Float64 : DType::Float32,
-                                 .allocator = allocate_in_torch,
-                                 .seed_source = draw_torch_seed});
-           })
+      .def(
+          "__init__",
+          [](Runtime* self, std::string_view backend, bool float64_default, bool strict) {
+            new (self) Runtime({.backend = std::string(backend),
+                                .strict = strict,
+                                .default_dtype = float64_default ? DType::Float64 : DType::Float32,
+                                .allocator = allocate_in_torch,
+                                .seed_source = draw_torch_seed});
+          },
+          nb::arg("backend"), nb::arg("float64_default"), nb::arg("strict") = false)
       .def("call_torch_op", call_op);
 }
 

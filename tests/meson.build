@@ -33,4 +33,5 @@ foreach name, suite_sources : suites
   test(name, program, protocol: 'gtest', timeout: 600)
 endforeach
 
+subdir('backends')
 subdir('python')

@@ -1,5 +1,9 @@
 """Runs ATen calls on PyTorch's tensors with primref's references."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -15,9 +19,32 @@ _VIEWS_THAT_RESOLVE = frozenset(
 )
 
 
+_backend: ContextVar[tuple[str, bool]] = ContextVar("backend", default=("onednn", False))
+
+
 @cache
+def _runtime_for(backend: str, strict: bool, default_dtype: torch.dtype) -> Runtime:
+    return Runtime(backend, default_dtype == torch.float64, strict)
+
+
 def _runtime(default_dtype: torch.dtype) -> Runtime:
-    return Runtime("onednn", default_dtype == torch.float64)
+    return _runtime_for(*_backend.get(), default_dtype)
+
+
+@contextmanager
+def use_backend(backend: str | os.PathLike[str], *, strict: bool = False) -> Iterator[None]:
+    """Within a `with` block, this thread's ops run on "onednn", "interpreter" or a plug-in's path.
+
+    With `strict`, a prim that the backend declines raises NotImplementedError.
+    """
+    is_builtin = backend in ("onednn", "interpreter")
+    choice = (str(backend) if is_builtin else os.path.abspath(backend), strict)
+    _runtime_for(*choice, torch.get_default_dtype())  # A bad library is refused here, not later.
+    token = _backend.set(choice)
+    try:
+        yield
+    finally:
+        _backend.reset(token)
 
 
 @cache

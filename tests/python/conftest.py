@@ -1,3 +1,4 @@
+import building
 import pytest
 import torch
 
@@ -10,3 +11,9 @@ def seeded():
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "model.pt2"
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The environment variables that lead to an installed primref."""
+    return building.install(tmp_path_factory.mktemp("installed"))

@@ -19,7 +19,7 @@ test(
   pytest,
   args: ['-m', 'pytest', '-q', meson.current_source_dir()],
   env: python_env,
-  depends: [python_module, primref_cli, generate_example],
+  depends: [plain_c_backend, faulty_backend, python_module, primref_cli, generate_example],
   timeout: 1800,
   verbose: true,
 )

@@ -14,8 +14,10 @@
 
 namespace primref {
 
+class Plugin;
+
 struct RuntimeOptions {
-  /// "onednn" or "interpreter".
+  /// "onednn", "interpreter", or the path of a plug-in.
   std::string backend = "onednn";
   /// Refuse a prim that the backend declines, instead of running it on the interpreter.
   bool strict = false;
@@ -27,7 +29,13 @@ struct RuntimeOptions {
   /// Gives the memory of results.
   Allocator allocator = allocate;
   /// If set, each random op takes its seed from this when it runs, and `Runtime::seed` is ignored.
-  std::function<std::uint64_t()> seed_source;
+  std::function<std::uint64_t()> seed_source = nullptr;
+  /// Gives each call's temporary memory, unless that is little enough for the stack.
+  Allocator workspace_allocator = allocate;
+  /// The most threads that a call uses. With 0, it is OpenMP's setting for the calling thread.
+  int threads = 0;
+  /// A backend in this process (primref/executor/plugin.hpp), to use in place of `backend`.
+  std::shared_ptr<const Plugin> plugin = nullptr;
 };
 
 class PlanCache;
