@@ -13,8 +13,10 @@ Command check_command();
 Command decompose_command();
 Command docs_command();
 Command inspect_command();
+Command merge_command();
 Command ops_command();
 Command prims_command();
+Command replay_command();
 Command run_command();
 Command shapes_command();
 

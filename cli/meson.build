@@ -11,6 +11,7 @@ primref_cli = executable(
     'ops.cpp',
     'prims.cpp',
     'profile.cpp',
+    'reporting.cpp',
     'run.cpp',
     'tensor_arguments.cpp',
   ),

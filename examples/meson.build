@@ -12,3 +12,12 @@ generate_example = executable('generate', 'generate.cpp', dependencies: primref_
 foreach name : ['custom_kernel', 'custom_ref']
   test(name, executable(name, name + '.cpp', dependencies: primref_dep, build_by_default: false))
 endforeach
+
+check_onednn = executable(
+  'check_onednn',
+  'check_onednn.cpp',
+  dependencies: [primref_dep, dnnl],
+  override_options: cold_code,
+  build_by_default: false,
+)
+test('example_check_onednn', check_onednn)

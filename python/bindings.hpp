@@ -16,5 +16,6 @@ void bind_handles(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_torch_bridge(nb::module_& module);
 void bind_torch_graph(nb::module_& module);
+void bind_validate(nb::module_& module);
 
 }  // namespace primref::python

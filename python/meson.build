@@ -43,10 +43,12 @@ binding_sources = files(
   'nesting.cpp',
   'plain_values.cpp',
   'program.cpp',
+  'strided.cpp',
   'torch_bridge.cpp',
   'torch_graph.cpp',
   'torch_objects.cpp',
   'torch_seeds.cpp',
+  'validate.cpp',
 )
 subdir('primref')
 subdir('primref.dist-info')

@@ -66,4 +66,5 @@ NB_MODULE(_primref, module) {
   bind_program(module);
   bind_torch_bridge(module);
   bind_torch_graph(module);
+  bind_validate(module);
 }

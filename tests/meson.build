@@ -3,7 +3,8 @@ if not gtest.found()
   subdir_done()
 endif
 
-test_dependencies = [primref_dep, internal, fmt, hwy, openmp, gtest]
+gmock = dependency('gmock', include_type: 'system')
+test_dependencies = [primref_dep, internal, fmt, hwy, openmp, gmock, gtest]
 test_support = static_library(
   'test_support',
   'support/expectations.cpp',

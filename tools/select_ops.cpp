@@ -14,7 +14,7 @@
 #include "primref/core/registry.hpp"
 #include "primref/executor/runtime.hpp"
 #include "primref/selection.hpp"
-#include "validate/cases/case.hpp"
+#include "validate/cases/schedule.hpp"
 
 namespace primref {
 namespace {
@@ -46,10 +46,13 @@ void run_cases(const Operator& op, CallLog& log) {
   for (const DType dtype : kEveryDType) {
     for (std::int64_t i = 0; i < kCasesPerDType && validate::rule_owner(op).dtypes.contains(dtype);
          ++i) {
-      const validate::Case made = validate::generate_case(op, dtype, 0, i);
+      const std::optional<validate::Case> made = validate::small_case(op, dtype, 0, i);
+      if (!made) {
+        continue;
+      }
       const ContextScope scope(log);
       try {
-        log.call(op, made.arguments);
+        log.call(op, made->arguments);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): only the calls matter.
       }
     }

@@ -1,9 +1,43 @@
-validate_sources = files(
-  'cases/case.cpp',
-  'cases/layouts.cpp',
-  'cases/recorded_draw.cpp',
+# Loops over elements.
+sources += files(
+  'bounds/across_elements.cpp',
+  'bounds/bounded.cpp',
+  'bounds/complex.cpp',
+  'bounds/convert.cpp',
+  'bounds/elementwise.cpp',
+  'bounds/evaluator.cpp',
+  'bounds/shadow_buffer.cpp',
   'cases/values.cpp',
-  'compare.cpp',
-  'prim_usage.cpp',
+  'judge/elements.cpp',
 )
-sources += validate_sources
+
+parts += static_library(
+  'primref_validate',
+  files(
+    'bounds/reference.cpp',
+    'call_log.cpp',
+    'candidate.cpp',
+    'cases/case.cpp',
+    'cases/layouts.cpp',
+    'cases/recorded_draw.cpp',
+    'cases/schedule.cpp',
+    'cases/spoil.cpp',
+    'check.cpp',
+    'judge/guards.cpp',
+    'judge/judge.cpp',
+    'prim_usage.cpp',
+    'processes.cpp',
+    'reports/case_file.cpp',
+    'reports/html.cpp',
+    'reports/json_forms.cpp',
+    'reports/json_text.cpp',
+    'reports/junit.cpp',
+    'reports/report.cpp',
+    'reports/reproductions.cpp',
+    'shrink/conditions.cpp',
+    'shrink/shrink.cpp',
+    'trial.cpp',
+  ),
+  dependencies: [internal, fmt, hwy],
+  override_options: cold_code,
+)

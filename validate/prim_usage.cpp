@@ -2,7 +2,7 @@
 
 #include "primref/executor/runtime.hpp"
 #include "prims/prim.hpp"
-#include "validate/cases/case.hpp"
+#include "validate/cases/schedule.hpp"
 
 namespace primref::validate {
 namespace {
@@ -45,9 +45,9 @@ std::set<std::string> prims_used_by(const Operator& op, std::int64_t cases) {
   std::int64_t index = 0;
   for (const DType dtype : kEveryDType) {
     for (std::int64_t i = 0; i < cases && rule_owner(op).dtypes.contains(dtype); ++i) {
-      const Case drawn = generate_case(op, dtype, 0, index++);
-      if (drawn.is_valid) {
-        Function(trace, interpreter)(drawn.arguments);
+      const std::optional<Case> drawn = small_case(op, dtype, 0, index++);
+      if (drawn && drawn->must_be_valid) {
+        Function(trace, interpreter)(drawn->arguments);
       }
     }
   }

@@ -8,6 +8,7 @@
 #include "primref/core/context.hpp"
 #include "primref/core/draw.hpp"
 #include "primref/executor/runtime.hpp"
+#include "validate/bounds/reference.hpp"
 #include "validate/cases/case.hpp"
 #include "validate/cases/layouts.hpp"
 #include "validate/cases/random.hpp"

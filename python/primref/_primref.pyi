@@ -1,5 +1,6 @@
 import enum
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from typing import Any
 
 def schemas() -> list[str]: ...
@@ -137,3 +138,80 @@ class Graph:
 
 class ShapeAnalyzer:
     def infer(self, graph: Graph, /) -> list[str]: ...
+
+class Named:
+    def __init__(self, name: str, /) -> None: ...
+    @property
+    def name(self) -> str: ...
+
+class Strided:
+    def __init__(
+        self, storage: Any, dtype: str, sizes: Sequence[int], strides: Sequence[int], offset: int, /
+    ) -> None: ...
+    storage: Any
+    dtype: str
+    sizes: list[int]
+    strides: list[int]
+    offset: int
+    def array(self) -> Array: ...
+
+class Failure:
+    fault: str
+    message: str
+    call: str
+    conditions: list[str]
+    repeat: str
+    case_file: str
+    is_known: bool
+
+class Result:
+    op: str
+    dtype: str
+    checked: int
+    failed: int
+    declined: int
+    failures: list[Failure]
+    worst_error: float
+
+class Report:
+    ok: bool
+    checked: int
+    left_out: list[str]
+    results: list[Result]
+    failures: list[Failure]
+    def __bool__(self) -> bool: ...
+    def to_json(self) -> str: ...
+    def to_junit(self) -> str: ...
+    def to_html(self) -> str: ...
+    def to_baseline(self) -> str: ...
+    def apply_baseline(self, baseline: str, /) -> None: ...
+    def save_cases(self, folder: str | os.PathLike[str], reproductions: str = "") -> list[str]: ...
+    @staticmethod
+    def from_json(text: str, /) -> Report: ...
+    @staticmethod
+    def merge(reports: Sequence[Report], /) -> Report: ...
+
+class PendingCall: ...
+
+class CallLog:
+    def __init__(self, candidate: str, claims: Any, /) -> None: ...
+    report: Report
+    def before(self, runtime: Runtime, op: str, arguments: list[Any], /) -> PendingCall: ...
+    def after(
+        self, call: PendingCall, arguments: list[Any], result: Any, place: str, /
+    ) -> None: ...
+    def skip(self, op: str, reason: str, /) -> None: ...
+
+def check(
+    runtime: Runtime,
+    ops: list[str],
+    name: str,
+    run: Callable[..., Any],
+    claims: Any,
+    options: Any,
+    /,
+) -> Report: ...
+def replay(
+    runtime: Runtime, case: str, name: str, run: Callable[..., Any], claims: Any, options: Any, /
+) -> Report: ...
+def parameters(runtime: Runtime, op: str, /) -> list[tuple[str, bool, bool, Any]]: ...

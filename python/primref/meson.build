@@ -9,12 +9,15 @@ python_module = python.extension_module(
 # The build folder gets a whole package, so that it can be imported from there.
 python_sources = files(
   '__init__.py',
+  '_cross_check.py',
   '_custom_ops.py',
   '_decompose.py',
   '_primref.pyi',
+  '_torch_checks.py',
   'dynamo.py',
   'py.typed',
   'torch.py',
+  'validate.py',
 )
 foreach source : python_sources
   import('fs').copyfile(source)

@@ -10,7 +10,12 @@ from typing import Any
 import torch
 from torch._ops import OpOverload
 
+from primref._cross_check import cross_check
 from primref._primref import Runtime
+from primref._torch_checks import check, replay
+from primref.validate import Claims
+
+__all__ = ["Claims", "call", "check", "cross_check", "replay"]
 
 # Views that read a tensor's bytes as another dtype, or compute, cannot pass a lazy bit along.
 _VIEWS_THAT_RESOLVE = frozenset(

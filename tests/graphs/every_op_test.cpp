@@ -17,7 +17,8 @@
 #include "primref/graph/shapes.hpp"
 #include "primref/graph/text.hpp"
 #include "tests/graphs/runs.hpp"
-#include "validate/cases/case.hpp"
+#include "validate/bounds/reference.hpp"
+#include "validate/cases/schedule.hpp"
 
 namespace primref::test {
 namespace {
@@ -91,22 +92,7 @@ std::string setting(const char* name, const char* otherwise) {
   return std::getenv(name) != nullptr ? std::getenv(name) : otherwise;
 }
 
-/// A rule's own choices may make a case too large, and then another seed is tried.
-validate::Case affordable_case(const Operator& op, DType dtype, int seed, int index) {
-  for (int attempt = 0;; ++attempt) {
-    try {
-      return validate::generate_case(op, dtype, seed + 1000 * attempt, index);
-    } catch (const Error& error) {
-      if (attempt == 8 || std::string_view(error.what()).find("too large") == std::string::npos) {
-        throw;
-      }
-    }
-  }
-}
-
 std::vector<Sample> samples_of(const Operator& op) {
-  // These cases have small or degenerate sizes, ordinary values, and each kind of layout.
-  constexpr std::array kIndices = {65, 13, 0, 195, 78, 325, 143, 455};
   const DTypeSet allowed = validate::rule_owner(op).dtypes;
   const DType dtype =
       allowed.contains(DType::Float32)
@@ -115,9 +101,9 @@ std::vector<Sample> samples_of(const Operator& op) {
   std::vector<Sample> samples;
   const int count = std::stoi(setting("PRIMREF_GRAPH_CASES", "2"));
   for (int i = 0; i < (op.inputs ? count : (count + 1) / 2); ++i) {
-    const auto made = affordable_case(op, dtype, i, kIndices[i % kIndices.size()]);
-    if (made.is_valid) {
-      samples.push_back(make_sample(op, made.arguments));
+    const auto made = validate::small_case(op, dtype, 0, i, validate::ValueStyle::Ordinary);
+    if (made && made->must_be_valid) {
+      samples.push_back(make_sample(op, made->arguments));
     }
   }
   return samples;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "validate/cases/case.hpp"
+#include "validate/bounds/reference.hpp"
 
 namespace primref::test {
 namespace {

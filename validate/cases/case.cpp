@@ -1,8 +1,6 @@
 #include "validate/cases/case.hpp"
 
 #include <algorithm>
-#include <array>
-#include <map>
 
 #include "decomp/tracer.hpp"
 #include "executor/interpreter/interpreter.hpp"
@@ -10,62 +8,49 @@
 #include "primref/executor/runtime.hpp"
 #include "primref/ops/basic.hpp"
 #include "primref/prims.hpp"
+#include "validate/bounds/reference.hpp"
 #include "validate/cases/recorded_draw.hpp"
+#include "validate/cases/spoil.hpp"
 
 namespace primref::validate {
 namespace {
 
-/// The most elementary operations that the reference of one case may take.
-constexpr std::int64_t kMaxWork = 1 << 21;
-/// The most that a case's sizes give when multiplied.
-constexpr std::int64_t kMaxVolume = 1 << 13;
-
-/// Rules may call ops, for a positive definite matrix, say. Those must not rely on a fast backend.
-Runtime& rule_runtime() {
-  static auto& runtime = *new Runtime({.backend = "interpreter"});
-  return runtime;
-}
-
-void check_work(const PrimGraph& graph) {
-  std::int64_t work = 0;
-  for (const Node& node : graph.nodes) {
-    std::int64_t elements = node.numel();
-    for (const Access& operand : node.operands) {
-      elements = std::max(elements, operand.numel());
-    }
-    if (node.prim == Prim::Matmul) {
-      elements = node.numel() * node.operands[0].sizes.back();
-    } else if (node.prim == Prim::Convolution) {
-      elements *= node.operands[1].numel() / node.operands[1].sizes[0];
-    }
-    work += elements;
+/// Rules may call ops, for a positive definite matrix, say. Those run on the interpreter, so that
+/// cases do not depend on a backend, but names are looked up where the caller's custom ops are.
+class RuleContext final : public Context {
+ public:
+  const Registry& registry() const override { return caller_.registry(); }
+  DType default_dtype() const override { return caller_.default_dtype(); }
+  Tensor read(const Tensor& tensor) override { return tensor; }
+  Value call(const Operator& op, Arguments arguments) override {
+    static auto& runtime = *new Runtime({.backend = "interpreter"});
+    return runtime.call(op, arguments);
   }
-  if (work > kMaxWork) {
-    throw TooLarge{};
-  }
-}
+
+ private:
+  const Context& caller_ = Context::current();
+};
 
 /// The shapes and dtypes of the results. Only what the ref reads is computed.
 Tensors traced_results(const Operator& op, Arguments arguments) {
-  Tracer tracer(rule_runtime(), {}, [](PrimGraph graph) {
-    check_work(graph);
+  std::int64_t work_left = kMaxCaseWork;
+  Tracer tracer(Context::current(), {}, [&](PrimGraph graph) {
+    work_left = spend_work(graph, work_left);
     Resources resources{.allocator = allocate};
     return Plan(std::move(graph), *make_interpreter_backend()).run({}, resources);
   });
   const ContextScope scope(tracer);
-  Value result;
   try {
-    result = tracer.call(op, deep_copy(arguments));
-  } catch (const Error& error) {
-    fail(error.kind(), "the reference refuses what the input rule gave ({}): {}",
-         describe_arguments(op, arguments), error.what());
-  }
-  check_work(tracer.take_graph({}));
-  if (result.is_list() && std::ranges::none_of(result.list(), &Value::is_scalar)) {
+    const Value result = tracer.call(op, deep_copy(arguments));
+    if (!result.is_list()) {
+      return {result.tensor()};
+    }
+    // In a flat list, a result that is None keeps its place.
     const bool is_nested = std::ranges::any_of(result.list(), &Value::is_list);
     return is_nested ? tensors_in(result.list()) : result.to<Tensors>();
+  } catch (const Error& error) {
+    fail(error.kind(), "the ref refuses ({}): {}", describe_arguments(op, arguments), error.what());
   }
-  return result.is_tensor() ? Tensors{result.tensor()} : Tensors{};
 }
 
 Tensor writable_copy(const Tensor& source, const Shape& sizes, RecordedDraw& draw) {
@@ -78,14 +63,14 @@ void fit_in_place(Case& made, RecordedDraw& draw) {
   if (made.op->functional->schema().is_view()) {
     return;
   }
-  made.is_valid = can_cast(result.dtype(), self.dtype());
+  made.must_be_valid = can_cast(result.dtype(), self.dtype());
   if (known_equal(self.sizes(), result.sizes())) {
     return;
   }
   try {
     made.arguments.front() = writable_copy(self, result.sizes(), draw);
   } catch (const Error&) {
-    made.is_valid = false;  // It does not broadcast to the result.
+    made.must_be_valid = false;  // It does not broadcast to the result.
   }
 }
 
@@ -112,7 +97,7 @@ void add_out_arguments(Case& made, RecordedDraw& draw) {
   made.arguments = std::move(arguments);
 }
 
-Case draw_case(const Operator& op, RecordedDraw& draw) {
+Case drawn_from(const Operator& op, RecordedDraw& draw) {
   const std::vector<Argument>& parameters = op.schema().arguments;
   Case made{.op = &op, .dtype = draw.dtype()};
   if (op.inputs) {
@@ -129,7 +114,7 @@ Case draw_case(const Operator& op, RecordedDraw& draw) {
     }
   } else {
     check(op.functional != nullptr, "it has no input rule: add .inputs(rule) to its definition");
-    made.arguments = draw_case(*op.functional, draw).arguments;
+    made.arguments = drawn_from(*op.functional, draw).arguments;
     if (std::ranges::any_of(parameters, &Argument::is_out)) {
       add_out_arguments(made, draw);
     } else if (op.schema().is_mutating()) {
@@ -143,57 +128,26 @@ Case draw_case(const Operator& op, RecordedDraw& draw) {
       });
     }
   }
-  made.choices = draw.made();
   return made;
 }
 
+}  // namespace
+
 Case draw_case(const Operator& op, DType dtype, const Choices& choices,
                const std::optional<Theme>& theme) {
-  const ContextScope scope(rule_runtime());
   RecordedDraw draw(dtype, choices, theme);
-  return draw_case(op, draw);
-}
-
-Theme theme_for(std::uint64_t seed, std::int64_t index) {
-  using enum ValueStyle;
-  using enum LayoutStyle;
-  // The lengths of these cycles and of the one for sizes are coprime, so all combinations come up.
-  constexpr std::array kValues = {Ordinary,    SmallIntegers, ManySpecial, Spread, OneSpecial,
-                                  FarFromZero, Ties,          Negative,    Huge,   SmallIntegers,
-                                  SignedZeros, Positive,      Tiny};
-  Theme theme{.seed = seed, .values = kValues[index % kValues.size()]};
-  const std::array<std::vector<LayoutStyle>, 7> layouts = {
-      {{}, {Permuted, Sliced, Expanded}, {ChannelsLast}, {}, {Sliced}, {Permuted}, {Expanded}}};
-  theme.layouts = layouts[index % layouts.size()];
-  theme.offsets = index % layouts.size() == 1 || index % layouts.size() == 3;
-  theme.elaborate = index % 2 == 1;
-  return theme;
-}
-
-Ints sizes_for(std::size_t count, std::int64_t index, Random& random) {
-  enum class Kind : std::uint8_t { Small, Edges, Long, Degenerate };
-  using enum Kind;
-  constexpr std::array kKinds = {Small, Edges, Long, Degenerate, Edges};
-  const Kind kind = kKinds[index % kKinds.size()];
-  Ints sizes(count);
-  std::int64_t room = kMaxVolume;
-  for (std::size_t i = 0; i < count; ++i) {
-    std::int64_t size = random.between(kind == Small ? 2 : 1, kind == Small ? 5 : 3);
-    if (kind == Long && i == 0) {
-      size = random.among({256, 512, 1024, 2048, 4096}) + random.between(-1, 3);
-    } else if (kind == Edges && (i == 0 || random.one_in(2))) {
-      size = random.among({4, 8, 8, 16, 16, 32, 64, 128}) + random.between(-1, 1);
-    } else if (kind == Degenerate && i == 0) {
-      size = random.between(0, 1);
-    }
-    sizes[i] = size <= room ? size : std::min<std::int64_t>(room, 2);
-    room = std::max<std::int64_t>(room / std::max<std::int64_t>(sizes[i], 1), 1);
+  RuleContext context;
+  const ContextScope scope(context);
+  Case made = drawn_from(op, draw);
+  made.choices = draw.made();
+  made.choices.spoiler = choices.spoiler;
+  made.drawn = draw.tensors();
+  if (choices.spoiler != 0) {
+    made.must_be_valid = false;
+    spoil(op, made.arguments, choices.spoiler);
   }
-  random.shuffle(sizes);
-  return sizes;
+  return made;
 }
-
-}  // namespace
 
 const Operator& rule_owner(const Operator& op) {
   const Operator* owner = &op;
@@ -203,31 +157,16 @@ const Operator& rule_owner(const Operator& op) {
   return *owner;
 }
 
-Case generate_case(const Operator& op, DType dtype, std::uint64_t seed, std::int64_t index) {
-  const Theme theme =
-      theme_for(mixed(mixed(mixed(seed, op.name()), to_string(dtype)), index), index);
-  Random random(mixed(theme.seed, "sizes"));
-  // A first, tiny draw tells how many sizes there are to share the volume.
-  const std::size_t count = draw_case(rule_owner(op), dtype, {}, theme).choices.sizes.size();
-  Choices choices{.sizes = sizes_for(count, index, random)};
-  while (true) {
-    try {
-      Case made = draw_case(op, dtype, choices, theme);
-      if (made.is_valid) {
-        traced_results(op, made.arguments);
-      }
-      return made;
-    } catch (const TooLarge&) {
-      const auto largest = std::ranges::max_element(choices.sizes);
-      check(largest != choices.sizes.end() && *largest > 1,
-            "the input rule gives too large a case even with the smallest sizes");
-      *largest = *largest > 64 ? *largest / 4 + 1 : *largest / 2;
-    }
+std::vector<std::string> tensor_names(const Operator& op, Arguments arguments) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& name = op.schema().arguments[i].name;
+    std::size_t position = 0;
+    for_each_tensor(arguments[i], [&](const Tensor&) {
+      names.push_back(arguments[i].is_list() ? name + "[" + to_string(position++) + "]" : name);
+    });
   }
-}
-
-Case replay_case(const Operator& op, DType dtype, const Choices& choices) {
-  return draw_case(op, dtype, choices, std::nullopt);
+  return names;
 }
 
 namespace {
@@ -258,21 +197,6 @@ std::string describe_arguments(const Operator& op, Arguments arguments) {
     }
   }
   return text;
-}
-
-Values deep_copy(Arguments arguments) {
-  std::map<const Storage*, std::shared_ptr<Storage>> storages;
-  std::map<const void*, Tensor> handles;
-  const auto copy = [&](const Tensor& x) {
-    std::shared_ptr<Storage>& storage = storages[x.storage().get()];
-    if (!storage) {
-      const std::int64_t bytes = x.storage()->bytes().value();
-      storage = std::make_shared<Storage>(allocate(bytes), bytes, true);
-      std::copy_n(x.storage()->data(), bytes, storage->data());
-    }
-    return handles.try_emplace(x.identity(), x.dtype(), x.layout(), storage).first->second;
-  };
-  return map_tensors(Values(arguments.begin(), arguments.end()), copy).list();
 }
 
 }  // namespace primref::validate

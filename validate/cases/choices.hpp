@@ -59,6 +59,8 @@ struct Choices {
   std::vector<std::int64_t> sizes;
   std::vector<TensorChoice> tensors;
   std::vector<ValueChoice> scalars;
+  /// If not zero, it picks a way to make the call invalid.
+  std::uint64_t spoiler = 0;
 
   friend bool operator==(const Choices&, const Choices&) = default;
 };

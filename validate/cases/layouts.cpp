@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "validate/cases/random.hpp"
+#include "validate/judge/guards.hpp"
 
 namespace primref::validate {
 namespace {
@@ -49,12 +50,16 @@ Layout chosen_layout(const Shape& sizes, const TensorChoice& choice) {
   return layout;
 }
 
+std::byte poison_of(DType dtype) {
+  if (dtype == DType::Bool) {
+    return std::byte{1};  // Any other byte but 0 is undefined as a bool.
+  }
+  return is_exact(dtype) ? std::byte{0x5b} : kPoison;
+}
+
 Tensor poisoned(DType dtype, const Layout& layout) {
   const Tensor tensor = Tensor::allocate(dtype, layout);
-  const std::byte poison{static_cast<std::uint8_t>(dtype == DType::Bool ? 1
-                                                   : is_exact(dtype)    ? 0x5b
-                                                                        : 0xff)};
-  std::fill_n(tensor.storage()->data(), tensor.storage()->bytes().value(), poison);
+  std::fill_n(tensor.storage()->data(), tensor.storage()->bytes().value(), poison_of(dtype));
   return tensor;
 }
 

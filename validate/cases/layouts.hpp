@@ -8,8 +8,11 @@ namespace primref::validate {
 
 Layout chosen_layout(const Shape& sizes, const TensorChoice& choice);
 
-/// A new tensor whose whole storage holds a value that spoils any result it reaches: NaN, or for
-/// integers a large number.
+/// The byte whose repetition spoils any result that it reaches: NaN, or for integers a large
+/// number.
+std::byte poison_of(DType dtype);
+
+/// A new tensor whose whole storage holds that byte.
 Tensor poisoned(DType dtype, const Layout& layout);
 
 }  // namespace primref::validate

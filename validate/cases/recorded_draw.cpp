@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "validate/bounds/reference.hpp"
 #include "validate/cases/layouts.hpp"
 #include "validate/cases/values.hpp"
 
@@ -73,7 +74,7 @@ Tensor RecordedDraw::tensor(const Shape& sizes, DType dtype, const Domain& domai
   layout.offset *= domain.contiguous ? item_size(DType::Complex128) : 1;
   const Tensor tensor = poisoned(dtype, layout);
   fill_values(tensor, domain, choice.values);
-  return tensor;
+  return tensors_.emplace_back(tensor);
 }
 
 Tensor RecordedDraw::target(const Shape& sizes, DType dtype) {
@@ -82,7 +83,7 @@ Tensor RecordedDraw::target(const Shape& sizes, DType dtype) {
   if (choice.layout == LayoutStyle::Expanded) {
     choice.layout = LayoutStyle::Contiguous;
   }
-  return poisoned(dtype, chosen_layout(sizes, choice));
+  return tensors_.emplace_back(poisoned(dtype, chosen_layout(sizes, choice)));
 }
 
 Scalar RecordedDraw::scalar(DType dtype, const Domain& domain) {

@@ -9,9 +9,6 @@
 
 namespace primref::validate {
 
-/// Thrown when a case would take more memory or time than a test should.
-struct TooLarge {};
-
 /// What the new choices of one case have in common.
 struct Theme {
   std::uint64_t seed = 0;
@@ -43,6 +40,8 @@ class RecordedDraw final : public Draw {
 
   /// What has been chosen so far. It gives the same case again.
   const Choices& made() const { return made_; }
+  /// The tensor that each of those choices gave.
+  const Tensors& tensors() const { return tensors_; }
 
  private:
   TensorChoice& next_tensor(const Shape& sizes);
@@ -50,6 +49,7 @@ class RecordedDraw final : public Draw {
   DType dtype_;
   Choices given_;
   Choices made_;
+  Tensors tensors_;
   std::optional<Theme> theme_;
   /// Apart from the other choices, so that the ranks stay when the sizes change.
   Random integers_;
