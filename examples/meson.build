@@ -21,3 +21,4 @@ check_onednn = executable(
   build_by_default: false,
 )
 test('example_check_onednn', check_onednn)
+test('demo', executable('demo', 'demo.cpp', dependencies: primref_dep, build_by_default: false), timeout: 120)
