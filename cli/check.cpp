@@ -9,8 +9,11 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/dtype_option.hpp"
 #include "cli/reporting.hpp"
 #include "io/file.hpp"
+#include "primref/executor/plugin.hpp"
+#include "primref/validate/backends.hpp"
 
 namespace primref::cli {
 namespace {
@@ -22,6 +25,7 @@ struct Options {
   std::vector<std::string> dtypes;
   std::int64_t seed = 0;
   std::string shard;
+  bool strict = false;
   bool no_shrink = false;
   bool in_process = false;
   validate::CheckOptions check{.jobs = 0};
@@ -68,11 +72,7 @@ validate::CheckOptions check_options(const Options& options) {
   chosen.seed = options.seed;
   chosen.shrink = !options.no_shrink;
   chosen.isolate = !options.in_process;
-  chosen.dtypes = options.dtypes.empty() ? kAllDTypes : DTypeSet{};
-  for (const std::string& name : options.dtypes) {
-    check(dtype_named(name).has_value(), "there is no dtype '{}'", name);
-    chosen.dtypes = chosen.dtypes | DTypeSet{*dtype_named(name)};
-  }
+  chosen.dtypes = parse_dtypes(options.dtypes, kAllDTypes);
   if (!options.shard.empty()) {
     parse_shard(options.shard, chosen);
   }
@@ -81,15 +81,32 @@ validate::CheckOptions check_options(const Options& options) {
   }
   chosen.repeat = [&options](const std::string& op, DType dtype) {
     const bool has_overload = op.find('.') != std::string::npos;
-    return fmt::format("primref check {} --backend {} --dtype {} --seed {} --cases {}",
+    return fmt::format("primref check {} --backend {} --dtype {} --seed {} --cases {}{}",
                        shell_word(has_overload ? op : op + ".default"), shell_word(options.backend),
-                       to_string(dtype), options.seed, options.check.cases);
+                       to_string(dtype), options.seed, options.check.cases,
+                       options.strict ? " --strict" : "");
   };
   return chosen;
 }
 
 validate::Candidate candidate_for(const Options& options) {
   return validate::backend({.backend = options.backend});
+}
+
+Status check_backend(const Options& options) {
+  const std::vector<const Operator*> ops = validate::select_ops(options.inputs);
+  if (!is_plugin_path(options.backend)) {
+    check(!options.strict, "--strict is for plug-ins, and {} is built in", options.backend);
+    return options.reporting.deliver(
+        check_ops(ops, candidate_for(options), check_options(options)));
+  }
+  const auto [report, at_fault] =
+      check_plugin(load_plugin(options.backend), ops, check_options(options), options.strict);
+  const Status status = options.reporting.deliver(report);
+  for (const std::string& op : at_fault) {
+    fmt::println("At fault: {} (the cases of other ops that need it were declined)", op);
+  }
+  return status;
 }
 
 template <class Parse>
@@ -124,13 +141,11 @@ Command check_command() {
               {"--cases", &options->check.cases, "Cases for each op and dtype"},
               {"-j,--jobs", &options->check.jobs, "Worker processes; 0 for one on each core"},
               {"--shard", &options->shard, "I/N: only the Ith of N parts of the run"},
+              {"--strict", &options->strict,
+               "A plug-in fails where it leaves a prim to the interpreter"},
               {"--no-shrink", &options->no_shrink, "Report failing cases as they were generated"},
           }),
-      [options] {
-        return options->reporting.deliver(check_ops(validate::select_ops(options->inputs),
-                                                    candidate_for(*options),
-                                                    check_options(*options)));
-      }};
+      [options] { return check_backend(*options); }};
 }
 
 Command replay_command() {

@@ -4,8 +4,10 @@ namespace primref::cli {
 
 std::vector<Command> all_commands() {
   return {
-      check_command(), decompose_command(), docs_command(),   inspect_command(), merge_command(),
-      ops_command(),   prims_command(),     replay_command(), run_command(),     shapes_command(),
+      bisect_command(),  check_command(), decompose_command(),   docs_command(),
+      inspect_command(), merge_command(), new_backend_command(), ops_command(),
+      plan_command(),    prims_command(), replay_command(),      run_command(),
+      shapes_command(),
   };
 }
 

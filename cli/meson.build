@@ -1,6 +1,7 @@
 primref_cli = executable(
   'primref',
   files(
+    'backends.cpp',
     'check.cpp',
     'commands.cpp',
     'crash_report.cpp',
@@ -8,6 +9,7 @@ primref_cli = executable(
     'graphs.cpp',
     'inspect.cpp',
     'main.cpp',
+    'new_backend.cpp',
     'ops.cpp',
     'prims.cpp',
     'profile.cpp',

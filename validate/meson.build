@@ -14,6 +14,9 @@ sources += files(
 parts += static_library(
   'primref_validate',
   files(
+    'backends/bisect.cpp',
+    'backends/blame.cpp',
+    'backends/coverage.cpp',
     'bounds/reference.cpp',
     'call_log.cpp',
     'candidate.cpp',
@@ -38,6 +41,6 @@ parts += static_library(
     'shrink/shrink.cpp',
     'trial.cpp',
   ),
-  dependencies: [internal, fmt, hwy],
+  dependencies: [internal, dlpack, fmt, hwy],
   override_options: cold_code,
 )
