@@ -1,4 +1,4 @@
-// All of primref's C++ interface.
+// All of primref's C++ interface, but for the parts on plug-ins, which need DLPack's header.
 #pragma once
 
 #include "primref/core/registry.hpp"
@@ -9,3 +9,4 @@
 #include "primref/ops/basic.hpp"
 #include "primref/prims.hpp"
 #include "primref/tensor_files.hpp"
+#include "primref/validate/check.hpp"

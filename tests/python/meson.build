@@ -23,3 +23,15 @@ test(
   timeout: 1800,
   verbose: true,
 )
+
+# This one builds the whole library again, twice: `meson test --setup slow --suite subproject`.
+test(
+  'subproject',
+  pytest,
+  args: ['-m', 'pytest', '-q', files('test_embedding.py'), '-k', 'subproject'],
+  env: python_env,
+  suite: 'subproject',
+  timeout: 3600,
+)
+add_test_setup('quick', exclude_suites: 'subproject', is_default: true)
+add_test_setup('slow', env: {'PRIMREF_SLOW_TESTS': '1'})
