@@ -12,3 +12,5 @@ dependencies:
   - clangxx=22
   - ruff
   - mypy
+  # For linting the OpenCL example. environment-opencl.yml has what running it needs.
+  - opencl-headers
