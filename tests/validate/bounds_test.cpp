@@ -44,6 +44,23 @@ TEST(Bounds, GrowLikeTheRootOfTheLengthForMixedSigns) {
   EXPECT_NEAR(first_of("sum", {floats(terms)}).bound() / (0x1p-24 * magnitude), 67, 0.1);
 }
 
+TEST(Bounds, GrowWithTheRepeatsOfAnExpandedTensor) {
+  const Tensor rows = aten::expand(aten::view(floats({0.3, -0.7}), {2, 1}), {2, 15});
+  EXPECT_NEAR(first_of("sum", {rows}).bound() / (0x1p-24 * 15), 3 + std::sqrt(30) + 14, 0.1);
+}
+
+TEST(Bounds, LetAVarianceOverflowInItsSumOfSquares) {
+  const Candidate overflowing{"overflowing", [](const Operator&, Arguments) {
+                                return Tensor::of(DType::Float32, {}, {test::kInf});
+                              }};
+  const auto passes = [&](double x) {
+    const Values arguments = {floats({x, -x, x, -x}), false};
+    return check_call(find_op("var"), arguments, overflowing, {.isolate = false}).ok();
+  };
+  EXPECT_TRUE(passes(1e19));
+  EXPECT_FALSE(passes(1e15));
+}
+
 TEST(Bounds, TakeSmallIntegerArithmeticAsExact) {
   EXPECT_TRUE(reference_of("dot", {floats({1, 2}), floats({3, 4})}).is_integer_arithmetic);
   EXPECT_FALSE(reference_of("dot", {floats({1, 2.5}), floats({3, 4})}).is_integer_arithmetic);

@@ -233,6 +233,23 @@ class Joining {
     return Numbers(count, static_cast<double>(terms));
   }
 
+  /// How often a sum meets each value, as it does in an expanded tensor. A run of one value is
+  /// rounded the same way each time.
+  double repeats_of_each_term() const {
+    const Ints& sizes = node_.operands.front().sizes;
+    const Ints steps = contiguous_strides(sizes);
+    const Bounded& x = operands_.front();
+    double repeats = 1;
+    for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+      bool constant = node_.sizes[dim] < sizes[dim];
+      for (std::int64_t i = 0; constant && i < std::ssize(x.values); ++i) {
+        constant = i / steps[dim] % sizes[dim] == 0 || x.integer(i) == x.integer(i - steps[dim]);
+      }
+      repeats *= constant ? static_cast<double>(sizes[dim]) : 1;
+    }
+    return repeats;
+  }
+
   /// Roundings cancel each other when the signs are mixed. They pile up when the signs agree, as
   /// when 0.1 is added again and again, or a large sum swallows small terms.
   Numbers imbalances(const Numbers& terms) const {
@@ -243,6 +260,8 @@ class Joining {
     Numbers found = measured(node_, sign_of);
     std::ranges::transform(found, terms, found.begin(), imbalance);
     const Ints& sizes = node_.operands.front().sizes;
+    const double repeats = node_.prim == Prim::Sum ? repeats_of_each_term() : 1;
+    std::ranges::for_each(found, [&](double& imbalance) { imbalance += repeats - 1; });
     for (std::size_t dim = 0; node_.prim == Prim::Sum && dim < sizes.size(); ++dim) {
       const auto length = static_cast<double>(sizes[dim]);
       if (node_.sizes[dim] == 1 && length > kFewTerms && length < terms.front()) {

@@ -27,7 +27,11 @@ double share_of_bound(double got, Estimate expected, double highest, bool single
   }
   if (std::isinf(got)) {
     const double reach = std::signbit(got) ? expected.bound() - value : expected.bound() + value;
-    return reach > highest ? 0 : kPlainlyWrong;
+    // A longer formula may overflow before it scales down, as a variance's sum of squares does.
+    // Half precision does that in float32.
+    const double headroom = single_step ? 1 : 0x1p16;
+    const double ceiling = std::max<double>(highest, std::numeric_limits<float>::max());
+    return reach > highest || reach * headroom > ceiling ? 0 : kPlainlyWrong;
   }
   if (std::isinf(value)) {
     const bool at_the_brink = !expected.is_certain() && got / std::copysign(highest, value) > 0.999;
