@@ -1,4 +1,4 @@
-// Applies `RuntimeOptions::threads`.
+// Changes the number of OpenMP threads for a while.
 #pragma once
 
 #include <omp.h>

@@ -8,6 +8,7 @@
 #include "core/element.hpp"
 #include "core/strided_loop.hpp"
 #include "executor/arena.hpp"
+#include "executor/thread_limit.hpp"
 #include "io/file.hpp"
 
 namespace primref::onednn {
@@ -23,27 +24,6 @@ dnnl::stream& this_threads_stream() {
 memory wrap(const memory::desc& description, std::byte* data) {
   return {description, engine(), data};
 }
-
-/// A primitive sizes its scratch memory for the threads that there were when it was made.
-class ThreadCountScope {
- public:
-  explicit ThreadCountScope(int count) : outer_(omp_get_max_threads()), changed_(count != outer_) {
-    if (changed_) {
-      omp_set_num_threads(count);
-    }
-  }
-  ThreadCountScope(const ThreadCountScope&) = delete;
-  ThreadCountScope& operator=(const ThreadCountScope&) = delete;
-  ~ThreadCountScope() {
-    if (changed_) {
-      omp_set_num_threads(outer_);
-    }
-  }
-
- private:
-  int outer_;
-  bool changed_;
-};
 
 class PrimitiveKernel final : public Kernel {
  public:
@@ -69,7 +49,8 @@ class PrimitiveKernel final : public Kernel {
   }
 
   void run(const Buffers& buffers) const override {
-    const ThreadCountScope threads(thread_count_);
+    // A primitive sizes its scratch memory for the threads that there were when it was made.
+    const ThreadLimit threads(thread_count_ == omp_get_max_threads() ? 0 : thread_count_);
     std::byte* scratch = buffers.scratch + weight_bytes_;
     const memory weights =
         operands_.packed

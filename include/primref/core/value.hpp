@@ -114,8 +114,9 @@ class Value {
   }
   template <class... T>
   std::tuple<T...> unbox(As<std::tuple<T...>>) const {
-    std::size_t next = 0;
-    return {list().at(next++).template to<T>()...};  // Braces evaluate from left to right.
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return std::tuple<T...>(list().at(I).template to<T>()...);
+    }(std::index_sequence_for<T...>{});
   }
 
   std::variant<std::monostate, Tensor, Scalar, DType, MemoryFormat, std::string, Values> payload_;
