@@ -15,7 +15,8 @@ dependencies:
   - libhwy=1.4
   - xbyak
   - range-v3
-  - fmt
+  # The version that PyTorch needs, so that adding it later rebuilds nothing.
+  - fmt=12.1
   - cli11
   - simdjson
   - miniz

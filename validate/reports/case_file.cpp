@@ -47,7 +47,8 @@ class Writer {
   JsonText storages() const {
     JsonText::Array texts;
     for (const Storage* storage : storages_) {
-      const std::span bytes(storage->data(), storage->bytes().value());
+      const std::span bytes(reinterpret_cast<const std::uint8_t*>(storage->data()),
+                            storage->bytes().value());
       texts.emplace_back(fmt::format("{:02x}", fmt::join(bytes, "")));
     }
     return texts;
