@@ -8,8 +8,12 @@ dependencies:
   - scipy
   - pytest
   - meson-python
+  - patchelf
+  - pip
   - clang-tools=22
   - clangxx=22
+  # The sanitizers and libFuzzer.
+  - compiler-rt=22
   - ruff
   - mypy
   # For linting the OpenCL example. environment-opencl.yml has what running it needs.

@@ -25,4 +25,3 @@ dependencies:
   - python=3.13
   - nanobind
   - gtest
-  - benchmark

@@ -12,24 +12,50 @@ add_project_arguments(
   cpp.get_supported_arguments(
     # A fused multiply-add rounds once where the reference rounds twice.
     '-ffp-contract=off',
+    # Headers export what they declare with a pragma: the public ones, and the few internal ones
+    # that the command and the Python module use.
+    '-fvisibility=hidden',
+    '-fvisibility-inlines-hidden',
+    '-fno-semantic-interposition',
     # Designated initialisers leave out the members whose defaults suit.
     '-Wno-missing-field-initializers',
   ),
   language: 'cpp',
 )
 
-dlpack = dependency('dlpack', include_type: 'system')
-dnnl = dependency('dnnl', version: '>=3.5', include_type: 'system')
-fmt = dependency('fmt', include_type: 'system')
-hwy = dependency('libhwy', version: '>=1.2', include_type: 'system')
-hwy_sort = dependency('libhwy-contrib', include_type: 'system')
-miniz = dependency('miniz', include_type: 'system')
-range_v3 = dependency('range-v3', include_type: 'system')
-simdjson = dependency('simdjson', include_type: 'system')
+# What is not installed comes from the wraps in subprojects/, and is linked statically.
+third_party = {'include_type': 'system', 'default_options': ['default_library=static']}
+dlpack = dependency('dlpack', kwargs: third_party)
+fmt = dependency('fmt', kwargs: third_party)
+hwy = dependency('libhwy', version: '>=1.4', kwargs: third_party)
+hwy_sort = dependency('libhwy-contrib', kwargs: third_party)
+miniz = dependency('miniz', kwargs: third_party)
+range_v3 = dependency('range-v3', kwargs: third_party)
+simdjson = dependency('simdjson', kwargs: third_party)
 openmp = dependency('openmp')
 # The emitter writes x86-64 code for the System V calling convention.
 has_emitter = host_machine.cpu_family() == 'x86_64' and host_machine.system() != 'windows'
-xbyak = dependency(has_emitter ? 'xbyak' : '', required: has_emitter, include_type: 'system')
+xbyak = dependency(has_emitter ? 'xbyak' : '', required: has_emitter, kwargs: third_party)
+
+dnnl = dependency('dnnl', version: '>=3.5', required: false, include_type: 'system')
+if not dnnl.found()
+  cmake = import('cmake')
+  onednn_options = cmake.subproject_options()
+  onednn_options.set_install(false)
+  onednn_options.add_cmake_defines(
+    {
+      'CMAKE_POSITION_INDEPENDENT_CODE': true,
+      'ONEDNN_BUILD_EXAMPLES': false,
+      'ONEDNN_BUILD_GRAPH': false,
+      'ONEDNN_BUILD_TESTS': false,
+      'ONEDNN_ENABLE_ITT_TASKS': false,
+      'ONEDNN_ENABLE_JIT_PROFILING': false,
+      'ONEDNN_ENABLE_PRIMITIVE': 'CONVOLUTION;DECONVOLUTION;ELTWISE;MATMUL;REORDER',
+      'ONEDNN_LIBRARY_TYPE': 'STATIC',
+    },
+  )
+  dnnl = cmake.subproject('onednn', options: onednn_options).dependency('dnnl', include_type: 'system')
+endif
 
 public_headers = include_directories('include')
 internal = declare_dependency(include_directories: [public_headers, include_directories('.')])
@@ -54,23 +80,24 @@ subdir('executor')
 subdir('validate')
 
 dependencies = [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range_v3, simdjson, xbyak]
+parts += static_library(
+  'primref_engine',
+  sources,
+  override_options: ['b_ndebug=true'],
+  dependencies: dependencies,
+)
+# Calls inside the library need not go through its table of symbols.
+direct_calls = cpp.get_supported_link_arguments('-Wl,-Bsymbolic-functions')
 if selection.length() == 0
   libprimref = library(
     'primref',
-    sources,
     link_whole: parts + refs,
-    override_options: ['b_ndebug=true'],
+    link_args: direct_calls,
     dependencies: dependencies,
     install: not meson.is_subproject(),
   )
 else
   # The linker takes from `refs` only the families that the generated source registers.
-  parts += static_library(
-    'primref_engine',
-    sources,
-    override_options: ['b_ndebug=true'],
-    dependencies: dependencies,
-  )
   select_ops = executable(
     'select_ops',
     'tools/select_ops.cpp',
@@ -88,6 +115,7 @@ else
     objects: refs.extract_objects(ref_support),
     link_whole: parts,
     link_with: refs,
+    link_args: direct_calls,
     dependencies: dependencies,
     install: not meson.is_subproject(),
   )
@@ -122,9 +150,23 @@ if not meson.is_subproject()
     install_dir: pkgconfig_dir,
   )
 
+  python = import('python').find_installation(
+    'python3',
+    modules: ['nanobind'],
+    required: get_option('python'),
+    pure: false,
+  )
+  library_dir = get_option('prefix') / get_option('libdir')
+  command_dir = get_option('bindir')
+  if python.found()
+    package_dir = get_option('prefix') / python.get_install_dir(subdir: 'primref')
+    # A wheel's scripts end up at an unknown distance from its libraries.
+    command_dir = get_option('wheel') ? python.get_install_dir(subdir: 'primref') : command_dir
+  endif
+
   subdir('cli')
   subdir('python')
-  if selection.length() == 0
+  if selection.length() == 0 and not get_option('wheel')
     subdir('bench')
     subdir('examples')
     subdir('tests')

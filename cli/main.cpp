@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
+#include "primref/version.hpp"
 
 namespace primref::cli {
 namespace {
@@ -41,6 +42,7 @@ CLI::App& add_subcommand(CLI::App& parser, const Command& command) {
 Status run(int argc, char** argv) {
   CLI::App parser("PyTorch's ATen ops as references on a few primitives.", "primref");
   parser.require_subcommand(1);
+  parser.set_version_flag("--version", describe_build);
   Status status = Status::Success;
   const std::vector<Command> commands = all_commands();
   for (const Command& command : commands) {

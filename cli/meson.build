@@ -17,11 +17,10 @@ primref_cli = executable(
     'run.cpp',
     'tensor_arguments.cpp',
   ),
-  dependencies: [primref_dep, internal, dlpack, fmt, dependency('CLI11', include_type: 'system')],
+  dependencies: [primref_dep, internal, dlpack, fmt, dependency('CLI11', kwargs: third_party)],
   override_options: cold_code,
   install: true,
-  install_rpath: '$ORIGIN' / import('fs').relative_to(
-    get_option('prefix') / get_option('libdir'),
-    get_option('prefix') / get_option('bindir'),
-  ),
+  install_dir: command_dir,
+  install_tag: 'runtime',
+  install_rpath: '$ORIGIN' / import('fs').relative_to(library_dir, get_option('prefix') / command_dir),
 )

@@ -7,6 +7,7 @@
 
 #include "primref/core/scalar.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Scanner {
@@ -48,3 +49,4 @@ class Scanner {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

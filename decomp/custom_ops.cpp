@@ -5,6 +5,7 @@
 #include "decomp/text/overloads.hpp"
 #include "decomp/text/syntax.hpp"
 #include "primref/core/context.hpp"
+#include "primref/core/draw.hpp"
 #include "primref/core/op.hpp"
 #include "primref/core/registry.hpp"
 #include "primref/graph/shapes.hpp"
@@ -89,6 +90,35 @@ Value checked_result(const Schema& schema, const Value& result) {
   return count == 1 ? results.front() : count == 0 ? Value() : Value(results);
 }
 
+/// The input rule of an op that gives none: tensors of one shape, and modest numbers.
+Values pointwise_inputs(const Schema& schema, Draw& draw) {
+  const Shape sizes = draw.shape(1, 4);
+  const auto value_for = [&](const Argument& argument) -> Value {
+    const bool is_optional = argument.type.kind == Type::Kind::Optional;
+    const Type::Kind kind = (is_optional ? argument.type.elements.front() : argument.type).kind;
+    if (kind == Type::Kind::Tensor) {
+      return is_optional ? draw.maybe(draw.tensor(sizes)) : draw.tensor(sizes);
+    }
+    if (kind == Type::Kind::Bool) {
+      return draw.flag();
+    }
+    if (kind == Type::Kind::Float || kind == Type::Kind::Scalar) {
+      return draw.scalar(kind == Type::Kind::Float ? DType::Float64 : draw.dtype(), kFinite);
+    }
+    check(argument.default_value.has_value(),
+          "nothing says what '{}' may be: register {} with an input rule", argument.name,
+          schema.full_name());
+    return *argument.default_value;
+  };
+  Values values;
+  for (const Argument& argument : schema.arguments) {
+    if (!argument.is_placement()) {
+      values.push_back(value_for(argument));
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 struct Registration::Functions {
@@ -129,9 +159,11 @@ Registration::Registration(CustomOp op) {
       return checked_result(alive->schema, alive->kernel(passed));
     };
   }
-  if (functions_->inputs) {
-    made.inputs = [lock](Draw& draw) { return lock()->inputs(draw); };
-  }
+  made.inputs = [lock](Draw& draw) {
+    const auto alive = lock();
+    return alive->inputs ? alive->inputs(draw) : pointwise_inputs(alive->schema, draw);
+  };
+  made.dtypes = op.dtypes;
   made.family = "custom";
   made.has_inferred_schema = is_inferred;
   op_ = &registered_ops().add(std::move(made));

@@ -5,6 +5,9 @@
 namespace primref {
 namespace {
 
+/// Some refs repeat their steps for each element of a size, and a size may be huge at no cost.
+constexpr std::int64_t kMaxPrimsOfAnOp = 1 << 22;
+
 void check_no_numbers(const Operator& prim, Arguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Value& value = arguments[i];
@@ -27,12 +30,15 @@ Value Decomposer::call(const Operator& op, Arguments arguments) {
     ~Reset() { outermost = nullptr; }
   } const reset{outermost_};
   outermost_ = &op;
+  prim_count_ = 0;
   try {
     return expand(op, arguments);
   } catch (const Error& error) {
     // A failed `assert_all` has named its op already.
     const bool named = std::string_view(error.what()).starts_with(op.name() + ": ");
     throw named ? error : error.within(op.name());
+  } catch (const std::bad_alloc&) {
+    fail("{}: out of memory", op.name());
   }
 }
 
@@ -49,6 +55,8 @@ Value Decomposer::expand(const Operator& op, Arguments arguments) {
     std::optional<Value> whole = call_whole(op, arguments);
     return whole ? *std::move(whole) : op.decompose(arguments);
   }
+  check(++prim_count_ <= kMaxPrimsOfAnOp, "it takes more than the limit of {} prims",
+        kMaxPrimsOfAnOp);
   check_no_numbers(op, arguments);
   Value result = op.decompose(arguments);
   on_prim(op, arguments, result);

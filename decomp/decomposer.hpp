@@ -7,6 +7,7 @@
 #include "primref/core/context.hpp"
 #include "prims/prim.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// Runs each op's reference until only prims are left, and hands those to `on_prim`. An error comes
@@ -40,6 +41,9 @@ class Decomposer : public Context {
 
   const Context& parent_;
   const Operator* outermost_ = nullptr;
+  /// The prims that the outermost op has called so far.
+  std::int64_t prim_count_ = 0;
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

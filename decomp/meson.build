@@ -18,7 +18,7 @@ subdir('text')
 parts += static_library(
   'primref_graphs',
   graph_sources,
-  dependencies: internal,
+  dependencies: [internal, range_v3],
   override_options: cold_code,
 )
 subdir('pt2')

@@ -16,6 +16,7 @@
 
 #include "prims/prim.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 using NodeId = std::int32_t;
@@ -105,3 +106,4 @@ Ints contiguous_strides(const Ints& sizes);
 std::string to_string(const PrimGraph& graph);
 
 }  // namespace primref
+#pragma GCC visibility pop

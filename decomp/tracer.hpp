@@ -10,6 +10,7 @@
 #include "decomp/decomposer.hpp"
 #include "decomp/prim_graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 using Storages = std::vector<std::shared_ptr<Storage>>;
@@ -75,3 +76,4 @@ class Tracer final : public Decomposer {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

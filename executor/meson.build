@@ -24,3 +24,10 @@ subdir('fusion')
 subdir('kernels')
 subdir('onednn')
 subdir('plugin')
+
+parts += static_library(
+  'primref_version',
+  'version.cpp',
+  cpp_args: '-DPRIMREF_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [internal, dnnl, hwy],
+)

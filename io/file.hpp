@@ -8,6 +8,7 @@
 
 #include "primref/core/storage.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::io {
 
 struct Bytes {
@@ -47,3 +48,4 @@ auto read_file(const std::string& path, Read read) {
 }
 
 }  // namespace primref::io
+#pragma GCC visibility pop

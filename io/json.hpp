@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace primref::io {
 
 /// A value in a parsed document, which it keeps alive. Asking for what it is not raises an error.
@@ -52,3 +53,4 @@ class Json {
 std::string json_string(std::string_view text);
 
 }  // namespace primref::io
+#pragma GCC visibility pop

@@ -8,12 +8,12 @@ sources += files(
 )
 
 # Boost.Math is all headers, and slow to optimise.
-cpp.check_header('boost/math/policies/policy.hpp', required: true)
+boost_math = cpp.check_header('boost/math/policies/policy.hpp') ? [] : dependency('boost-math', kwargs: third_party)
 parts += static_library(
   'primref_special',
   'special/bessel.cpp',
   'special/gamma.cpp',
   'special/polynomials.cpp',
-  dependencies: internal,
+  dependencies: [internal, boost_math],
   override_options: cold_code,
 )

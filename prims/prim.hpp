@@ -8,6 +8,7 @@
 
 #include "primref/core/operator.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Registry;
@@ -136,3 +137,4 @@ std::string_view prim_name(const PrimInfo& info);
 void register_prims(Registry& registry);
 
 }  // namespace primref
+#pragma GCC visibility pop

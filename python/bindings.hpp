@@ -11,6 +11,7 @@ namespace nb = nanobind;
 void set_python_error();
 
 void bind_array(nb::module_& module);
+void bind_custom_ops(nb::module_& module);
 void bind_graphs(nb::module_& module);
 void bind_handles(nb::module_& module);
 void bind_program(nb::module_& module);

@@ -1,8 +1,3 @@
-python = import('python').find_installation(
-  'python3',
-  modules: ['nanobind'],
-  required: get_option('python'),
-)
 if not python.found()
   subdir_done()
 endif
@@ -36,6 +31,7 @@ nanobind = declare_dependency(
 binding_sources = files(
   'array.cpp',
   'crossing.cpp',
+  'custom_ops.cpp',
   'dlpack.cpp',
   'graphs.cpp',
   'handles.cpp',

@@ -2,6 +2,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "primref/core/registry.hpp"
+#include "primref/version.hpp"
 #include "python/bindings.hpp"
 
 namespace primref::python {
@@ -60,8 +61,10 @@ NB_MODULE(_primref, module) {
   using namespace primref::python;
   nb::register_exception_translator(translate);
   module.def("schemas", schemas, "The schema of every prim and of every op that has a reference.");
+  module.attr("__version__") = primref::version();
   bind_array(module);
   bind_handles(module);
+  bind_custom_ops(module);
   bind_graphs(module);
   bind_program(module);
   bind_torch_bridge(module);

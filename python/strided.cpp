@@ -1,6 +1,7 @@
 #include "python/strided.hpp"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "python/array.hpp"
@@ -30,6 +31,14 @@ DType dtype_called(std::string_view name) {
   const std::optional<DType> dtype = dtype_named(name);
   check(dtype.has_value(), ErrorKind::NotImplemented, "{} is not a supported dtype", name);
   return *dtype;
+}
+
+DTypeSet dtypes_called(nb::handle names) {
+  DTypeSet dtypes = names.is_none() ? kAllDTypes : DTypeSet{};
+  for (const nb::handle name : names.is_none() ? nb::list() : nb::list(names)) {
+    dtypes = dtypes | DTypeSet{dtype_called(nb::cast<std::string_view>(name))};
+  }
+  return dtypes;
 }
 
 nb::object to_strided(const Value& value) {

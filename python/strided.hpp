@@ -39,6 +39,8 @@ class FromStrided {
 };
 
 DType dtype_called(std::string_view name);
+/// None stands for all dtypes.
+DTypeSet dtypes_called(nb::handle names);
 
 void bind_strided(nb::module_& module);
 

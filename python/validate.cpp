@@ -21,18 +21,10 @@ struct Interrupted {
   std::exception_ptr error;
 };
 
-DTypeSet dtypes_from(nb::handle names) {
-  DTypeSet dtypes = names.is_none() ? kAllDTypes : DTypeSet{};
-  for (const nb::handle name : names.is_none() ? nb::list() : nb::list(names)) {
-    dtypes = dtypes | DTypeSet{dtype_called(nb::cast<std::string_view>(name))};
-  }
-  return dtypes;
-}
-
 Claims claims_from(nb::handle object) {
   const auto flag = [&](const char* name) { return nb::cast<bool>(object.attr(name)); };
   const nb::object precision = object.attr("working_precision");
-  return {dtypes_from(object.attr("dtypes")),
+  return {dtypes_called(object.attr("dtypes")),
           flag("mixed_dtypes"),
           flag("strided_layouts"),
           flag("storage_offsets"),
@@ -66,7 +58,7 @@ int fork_python() {
 
 CheckOptions options_from(nb::handle object) {
   const auto integer = [&](const char* name) { return nb::cast<std::int64_t>(object.attr(name)); };
-  return {.dtypes = dtypes_from(object.attr("dtypes")),
+  return {.dtypes = dtypes_called(object.attr("dtypes")),
           .seed = static_cast<std::uint64_t>(integer("seed")),
           .cases = integer("cases"),
           .shrink = nb::cast<bool>(object.attr("shrink")),

@@ -1,10 +1,12 @@
-gtest = dependency('gtest_main', required: get_option('tests'), include_type: 'system')
+gtest = dependency('gtest_main', required: get_option('tests'), kwargs: third_party)
 if not gtest.found()
   subdir_done()
 endif
 
-gmock = dependency('gmock', include_type: 'system')
-test_dependencies = [primref_dep, internal, fmt, hwy, openmp, gmock, gtest]
+gmock = dependency('gmock', kwargs: third_party)
+# Tests also reach what the shared library hides, so they link its parts.
+engine = declare_dependency(link_with: parts + refs)
+test_dependencies = [engine, dependencies, gmock, gtest]
 test_support = static_library(
   'test_support',
   'support/expectations.cpp',
@@ -21,6 +23,7 @@ subdir('executor')
 subdir('refs')
 subdir('graphs')
 subdir('validate')
+subdir('fuzz')
 
 foreach name, suite_sources : suites
   program = executable(
@@ -33,6 +36,17 @@ foreach name, suite_sources : suites
   )
   test(name, program, protocol: 'gtest', timeout: 600)
 endforeach
+
+if cpp.has_link_argument('-fsanitize=fuzzer-no-link')
+  executable(
+    'fuzzer',
+    'fuzz/fuzzer.cpp',
+    link_args: '-fsanitize=fuzzer',
+    link_with: fuzz_targets,
+    dependencies: [engine, dependencies],
+    build_by_default: false,
+  )
+endif
 
 subdir('backends')
 subdir('python')

@@ -8,6 +8,7 @@
 
 #include "validate/trial.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 class CallLog {
@@ -40,3 +41,4 @@ class CallLog {
 };
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

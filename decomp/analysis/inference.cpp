@@ -1,5 +1,8 @@
 #include "decomp/analysis/inference.hpp"
 
+#include <range/v3/view/drop.hpp>
+#include <range/v3/view/zip.hpp>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
@@ -9,6 +12,9 @@
 
 namespace primref {
 namespace {
+
+using ranges::views::drop;
+using ranges::views::zip;
 
 constexpr std::int64_t kLowest = std::numeric_limits<std::int64_t>::min();
 
@@ -71,8 +77,8 @@ Inference::Inference(Graph& block, Inference& outer, const Graph::Node& node)
   check(
       block.inputs.size() + 1 == node.inputs.size() && block.outputs.size() == node.outputs.size(),
       "a block does not match the inputs and outputs of its node");
-  for (std::size_t i = 0; i < block.inputs.size(); ++i) {
-    define(block.inputs[i], outer.fact(node.inputs[i + 1]));
+  for (const auto [inside, outside] : zip(block.inputs, node.inputs | drop(1))) {
+    define(inside, outer.fact(outside));
   }
 }
 
@@ -188,18 +194,17 @@ void Inference::step_if(Graph::Node& node) {
       inner.step(inner_node);
     }
     inner.settled_.clear();
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const Fact* given = inner.fact(block.outputs[i]);
-      results[i] = results[i] == nullptr ? given : cache_.pool.either(results[i], given);
+    for (auto&& [result, output] : zip(results, block.outputs)) {
+      const Fact* given = inner.fact(output);
+      result = result == nullptr ? given : cache_.pool.either(result, given);
     }
-    for (std::size_t i = 0; i < block.inputs.size(); ++i) {
-      const ValueId outer = node.inputs[i + 1];
-      change(outer, cache_.pool.either(fact(outer), inner.fact(block.inputs[i])));
+    for (const auto [inside, outside] : zip(block.inputs, node.inputs | drop(1))) {
+      change(outside, cache_.pool.either(fact(outside), inner.fact(inside)));
     }
     trusts_elements_ = trusts_elements_ && inner.trusts_elements_;
   }
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    define(node.outputs[i], results[i]);
+  for (const auto [output, result] : zip(node.outputs, results)) {
+    define(output, result);
   }
 }
 

@@ -1,5 +1,7 @@
 // Dead code, common subexpressions and constant propagation.
 
+#include <range/v3/view/zip.hpp>
+
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
@@ -191,8 +193,8 @@ void eliminate_common_subexpressions(Graph& graph) {
       if (returned.meets_any_of(node.outputs)) {
         returned.add(first.outputs);
       }
-      for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-        replacement[node.outputs[i]] = first.outputs[i];
+      for (const auto [repeated, original] : ranges::views::zip(node.outputs, first.outputs)) {
+        replacement[repeated] = original;
       }
       kept[position] = false;
     }

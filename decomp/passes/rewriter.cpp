@@ -1,5 +1,7 @@
 #include "decomp/passes/rewriter.hpp"
 
+#include <range/v3/view/zip.hpp>
+
 #include <algorithm>
 
 namespace primref {
@@ -113,8 +115,8 @@ void Rewriter::copy(const Graph::Node& node, std::vector<Graph> blocks) {
   }
   const ValueIds* items = is_unpack(node) ? recorder_.items_of(copied.inputs.front()) : nullptr;
   const ValueIds outputs = items != nullptr ? *items : recorder_.add(copied, std::move(types));
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    define(node.outputs[i], outputs[i], 0);
+  for (const auto [old_id, new_id] : ranges::views::zip(node.outputs, outputs)) {
+    define(old_id, new_id, 0);
   }
 }
 
@@ -147,8 +149,8 @@ bool Rewriter::try_replace(const Graph::Node& node, const Body& body) {
       outputs.push_back(recorder_.id_of(result));
     }
     if (can_express(node, inputs, mark)) {
-      for (std::size_t i = 0; i < outputs.size(); ++i) {
-        define(node.outputs[i], outputs[i], mark.values);
+      for (const auto [old_id, new_id] : ranges::views::zip(node.outputs, outputs)) {
+        define(old_id, new_id, mark.values);
       }
       return true;
     }

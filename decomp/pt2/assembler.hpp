@@ -9,6 +9,7 @@
 
 #include "primref/graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::pt2 {
 
 /// The op for a node's target: "aten::add.Tensor" for "torch.ops.aten.add.Tensor", and "sym::mul"
@@ -39,3 +40,4 @@ class Assembler {
 };
 
 }  // namespace primref::pt2
+#pragma GCC visibility pop

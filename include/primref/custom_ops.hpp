@@ -13,6 +13,7 @@
 
 #include "primref/core/operator.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// The schema's types for a function's parameters and results, such as "Tensor?" or "int[]".
@@ -31,8 +32,10 @@ struct CustomOp {
   BoxedFunction reference;
   /// The op as code on real tensors.
   BoxedFunction kernel;
-  /// Lets the op be validated like the built-in ones.
+  /// Its valid arguments, for the validator. Without a rule, its tensors are of one shape.
   InputRule inputs;
+  /// The dtypes that its first tensor may have.
+  DTypeSet dtypes = kAllDTypes;
 };
 
 /// Keeps an op registered in every runtime while it lives.
@@ -133,13 +136,14 @@ BoxedFunction box(std::function<Result(Parameters...)> function) {
 /// Registers an op that is written on other ops, so that it decomposes, fuses and has shapes.
 /// `schema` may be just a name.
 template <class Reference>
-Registration register_ref(std::string_view schema, Reference reference,
-                          InputRule inputs = nullptr) {
+Registration register_ref(std::string_view schema, Reference reference, InputRule inputs = nullptr,
+                          DTypeSet dtypes = kAllDTypes) {
   const std::function typed(std::move(reference));
   return Registration({.schema = std::string(schema),
                        .signature = detail::signature_of(typed),
                        .reference = detail::box(typed),
-                       .inputs = std::move(inputs)});
+                       .inputs = std::move(inputs),
+                       .dtypes = dtypes});
 }
 
 /// Registers an op that works on the data of real tensors.
@@ -158,3 +162,4 @@ Registration register_kernel(std::string_view schema, Kernel kernel,
 }
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include "primref/core/registry.hpp"
 #include "primref/graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// How values nest in tuples, lists and dicts. Its leaves are counted depth first.
@@ -86,3 +87,4 @@ ExportedProgram read_pt2(const std::string& path, const Registry& registry = bui
                          const Pt2Options& options = {});
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 
 #include "primref/core/operator.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 using ValueId = std::int32_t;
@@ -72,3 +73,4 @@ Values evaluate(const Graph::Node& node, Arguments inputs);
 Values replay(const Graph& graph, Arguments inputs);
 
 }  // namespace primref
+#pragma GCC visibility pop

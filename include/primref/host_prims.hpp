@@ -4,6 +4,7 @@
 
 #include "primref/prims.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::prims {
 
 inline constexpr UnaryOp erfc{"prims::erfc"};
@@ -46,3 +47,4 @@ inline constexpr Op<Tensor(Tensor count, Tensor chance, Tensor p)> binomial_quan
 inline constexpr int kHighestDegree = 1 << 24;
 
 }  // namespace primref::prims
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "primref/core/draw.hpp"
 #include "primref/core/operator.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Registry;
@@ -85,3 +86,4 @@ Tensor write_out(const Tensor& out, const Tensor& result, OutDType rule = OutDTy
 void check_writable(const Tensor& target, const Tensors& inputs = {}, Overlap rule = Overlap::Any);
 
 }  // namespace primref
+#pragma GCC visibility pop

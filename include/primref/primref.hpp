@@ -10,3 +10,4 @@
 #include "primref/prims.hpp"
 #include "primref/tensor_files.hpp"
 #include "primref/validate/check.hpp"
+#include "primref/version.hpp"

@@ -9,6 +9,7 @@
 
 #include "primref/core/op.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 using UnaryOp = Op<Tensor(Tensor x)>;
@@ -106,3 +107,4 @@ inline constexpr Op<void(Tensor condition, Tensor witness, std::string_view mess
 
 }  // namespace prims
 }  // namespace primref
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// Whether the comma-separated `list` has the op with this full name or schema. An entry without an
@@ -34,3 +35,4 @@ constexpr bool is_selected(std::string_view op) {
 }
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 
 #include "primref/core/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
@@ -23,3 +24,4 @@ NamedTensors read_safetensors(const std::string& path);
 void write_safetensors(const std::string& path, const NamedTensors& tensors);
 
 }  // namespace primref
+#pragma GCC visibility pop

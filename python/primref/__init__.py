@@ -6,6 +6,7 @@ from primref._custom_ops import register_kernel, register_ref
 from primref._decompose import decompose
 from primref._primref import (
     Array,
+    Draw,
     DType,
     Graph,
     Program,
@@ -13,6 +14,7 @@ from primref._primref import (
     ShapeAnalyzer,
     Tensor,
     Undecided,
+    __version__,
     call,
     overloads,
     schemas,
@@ -21,12 +23,14 @@ from primref._primref import (
 __all__ = [
     "Array",
     "DType",
+    "Draw",
     "Graph",
     "Program",
     "Registration",
     "ShapeAnalyzer",
     "Tensor",
     "Undecided",
+    "__version__",
     "call",
     "decompose",
     "load",

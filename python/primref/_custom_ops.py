@@ -6,7 +6,10 @@ import typing
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from primref._primref import DType, Registration, Tensor, argument_count
+from primref._primref import Draw, DType, Registration, Tensor, argument_count
+from primref.validate import dtype_names
+
+InputRule = Callable[[Draw], Sequence[Any]]
 
 _SCHEMA_TYPES: dict[Any, str] = {
     Tensor: "Tensor",
@@ -59,20 +62,38 @@ def _on_a_list(function: Callable[..., Any] | None, count: int) -> Callable[...,
 
 
 def _register(
-    schema: str, reference: Callable[..., Any] | None, kernel: Callable[..., Any] | None
+    schema: str,
+    reference: Callable[..., Any] | None,
+    kernel: Callable[..., Any] | None,
+    inputs: InputRule | None = None,
+    dtypes: Any = None,
 ) -> Registration:
     function = kernel or reference
     inferred = None if "(" in schema or function is None else _inferred_types(function)
     count = len(inferred[0]) if inferred else argument_count(schema)
-    return Registration(schema, inferred, _on_a_list(reference, count), _on_a_list(kernel, count))
+    return Registration(
+        schema,
+        inferred,
+        _on_a_list(reference, count),
+        _on_a_list(kernel, count),
+        inputs,
+        dtype_names(dtypes),
+    )
 
 
-def register_ref(schema: str, reference: Callable[..., Any]) -> Registration:
+def register_ref(
+    schema: str,
+    reference: Callable[..., Any],
+    *,
+    inputs: InputRule | None = None,
+    dtypes: Any = None,
+) -> Registration:
     """Registers an op that is written on `primref.call`. It decomposes, fuses and has shapes.
 
-    `schema` may be just a name such as "foo::bar". The op lasts as long as the result.
+    `schema` may be just a name such as "foo::bar". The op lasts as long as the result. `inputs` draws
+    valid arguments for the validator, and `dtypes` are those that the first tensor may have.
     """
-    return _register(schema, reference, None)
+    return _register(schema, reference, None, inputs, dtypes)
 
 
 def register_kernel(

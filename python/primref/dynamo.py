@@ -121,11 +121,16 @@ def _compile(
 def backend(
     module: GraphModule, examples: Sequence[Any], options: Mapping[str, Any] | None = None
 ) -> Any:
-    """Compiles one graph of Dynamo's. `options={"backend": ...}` chooses primref's backend."""
-    if unknown := sorted(set(options or {}) - {"backend"}):
-        raise ValueError(f"primref's only option is 'backend', but got {unknown}")
-    name = str((options or {}).get("backend", "onednn"))
-    compiler = partial(_compile, Runtime(name, torch.get_default_dtype() == torch.float64))
+    """Compiles one graph of Dynamo's. The options are `backend` and `strict`, as for `load`."""
+    options = options or {}
+    if unknown := sorted(set(options) - {"backend", "strict"}):
+        raise ValueError(f"primref's options are 'backend' and 'strict', but got {unknown}")
+    runtime = Runtime(
+        str(options.get("backend", "onednn")),
+        torch.get_default_dtype() == torch.float64,
+        bool(options.get("strict", False)),
+    )
+    compiler = partial(_compile, runtime)
     return aot_autograd(
         fw_compiler=compiler,
         bw_compiler=compiler,

@@ -4,11 +4,13 @@ python_module = python.extension_module(
   dependencies: [primref_dep, internal, dlpack, nanobind],
   subdir: 'primref',
   install: true,
+  install_rpath: '$ORIGIN' / import('fs').relative_to(library_dir, package_dir),
 )
 
 # The build folder gets a whole package, so that it can be imported from there.
 python_sources = files(
   '__init__.py',
+  '_command.py',
   '_cross_check.py',
   '_custom_ops.py',
   '_decompose.py',

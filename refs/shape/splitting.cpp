@@ -7,14 +7,12 @@
 namespace primref::refs {
 namespace {
 
-/// The most pieces that a dimension is cut into, if that is more than its size.
-constexpr int64_t kMostEmptyPieces = 1 << 20;
+constexpr int64_t kMaxPieces = 1 << 20;
 
-void check_piece_count(string_view name, Dim count, Dim size) {
+void check_piece_count(string_view name, Dim count) {
   check(count > 0, "{} must be positive, but is {}", name, count);
-  check(!known(count > max(size, kMostEmptyPieces)),
-        "{} is {}, which is above both the size {} and the limit of {}", name, count, size,
-        kMostEmptyPieces);
+  check(!known(count > kMaxPieces), "{} is {}, which is above the limit of {}", name, count,
+        kMaxPieces);
 }
 
 Tensors split_with_sizes(const Tensor& self, const Shape& split_sizes, int64_t dim) {
@@ -39,6 +37,7 @@ Tensors split(const Tensor& self, Dim split_size, int64_t dim) {
   check(split_size >= min(size, 1), "split_size is {}, which cannot cover size {}", split_size,
         size);
   const Dim whole_pieces = max(ceil_div(size, max(split_size, 1)) - 1, 0);
+  check_piece_count("the number of pieces", whole_pieces + 1);
   Shape lengths(whole_pieces.value(), split_size);
   lengths.push_back(size - whole_pieces * split_size);
   return split_with_sizes(self, lengths, dim);
@@ -49,13 +48,14 @@ Tensors chunk(const Tensor& self, int64_t chunks, int64_t dim) {
   const Dim size = self.size(dim);
   check(chunks > 0, "chunks must be positive, but is {}", chunks);
   if (known(size % chunks == 0)) {
-    check_piece_count("chunks", chunks, size);
+    check_piece_count("chunks", chunks);
     return split_with_sizes(self, Shape(chunks, size / chunks), dim);
   }
   return split(self, ceil_div(size, chunks), dim);
 }
 
 Tensors unbind(const Tensor& self, int64_t dim) {
+  check_piece_count("the number of pieces", max(self.size(dim), 1));
   Tensors pieces = split_with_sizes(self, Shape(self.size(dim).value(), 1), dim);
   for (Tensor& piece : pieces) {
     piece = prims::squeeze(piece, {wrap_dim(dim, self.rank())});
@@ -66,7 +66,7 @@ Tensors unbind(const Tensor& self, int64_t dim) {
 /// Exactly `sections` pieces, the longer ones first.
 Tensors split_in_sections(const Tensor& self, Dim sections, int64_t dim) {
   const Dim size = self.size(dim);
-  check_piece_count("sections", sections, size);
+  check_piece_count("sections", sections);
   Shape lengths;
   Dim left = size;
   for (int64_t pieces = sections.value(); pieces > 0; --pieces) {

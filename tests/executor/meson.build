@@ -9,4 +9,6 @@ suites += {
     'random_program.cpp',
     'runtime_test.cpp',
   ),
+  'concurrency': files('concurrency_test.cpp'),
+  'extremes': files('extremes_test.cpp'),
 }

@@ -3,12 +3,17 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).parents[2]
 BUILD = Path(shutil.which("primref")).parents[1]
 PLAIN_C = BUILD / "examples/libplain_c.so"
 FAULTY = BUILD / "tests/backends/libfaulty.so"
+
+slow = pytest.mark.slow
 
 
 def run(*command, status=0, cwd=None, **environment):
@@ -25,10 +30,18 @@ def run(*command, status=0, cwd=None, **environment):
     return done.stdout
 
 
-def install(folder):
-    """Installs the build under `folder`, and gives the environment in which others find it."""
+def configure(source, *options):
+    """Builds `source` without tests or Python, one folder below it so that ccache hits."""
+    build = Path(tempfile.mkdtemp(prefix="build", dir=source))
+    run("meson", "setup", "-Dtests=disabled", "-Dpython=disabled", *options, build, source)
+    run("ninja", "-C", build)
+    return build
+
+
+def install(build, folder):
+    """Installs `build` under `folder`, and gives the environment in which others find it."""
     tags = "--tags=runtime,devel"
-    run("meson", "install", "-C", BUILD, "--no-rebuild", tags, "--destdir", folder)
+    run("meson", "install", "-C", build, "--no-rebuild", tags, "--destdir", folder)
     for description in folder.rglob("primref*.pc"):
         moved = description.read_text().replace("prefix=/", f"prefix={folder}/", 1)
         description.write_text(moved)

@@ -24,14 +24,14 @@ test(
   verbose: true,
 )
 
-# This one builds the whole library again, twice: `meson test --setup slow --suite subproject`.
+# These build the library again, in each way that it is packaged: `meson test --setup slow`.
 test(
-  'subproject',
+  'packages',
   pytest,
-  args: ['-m', 'pytest', '-q', files('test_embedding.py'), '-k', 'subproject'],
+  args: ['-m', 'pytest', '-q', '-m', 'slow', meson.current_source_dir()],
   env: python_env,
-  suite: 'subproject',
+  suite: 'slow',
   timeout: 3600,
 )
-add_test_setup('quick', exclude_suites: 'subproject', is_default: true)
-add_test_setup('slow', env: {'PRIMREF_SLOW_TESTS': '1'})
+add_test_setup('quick', exclude_suites: 'slow', is_default: true)
+add_test_setup('slow')

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 
 import primref
+import primref.torch
+import primref.validate
 from primref import Tensor, call
 
 X = np.array([[1, -2], [3, -4]], dtype=np.float32)
@@ -68,3 +71,28 @@ def test_dropping_the_handle_unregisters():
     assert len(primref.overloads("foo::f")) == 1
     del handle
     assert primref.overloads("foo::f") == []
+
+
+def test_a_torch_library_op_is_checked_against_its_own_ref():
+    @torch.library.custom_op("demo::gate", mutates_args=())
+    def gate(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        return x.relu() * y
+
+    op, claims = torch.ops.demo.gate.default, primref.torch.Claims(refuses_invalid_calls=False)
+    with primref.register_ref("demo::gate", lambda x, y: primref.call("aten::relu", x) * y):
+        assert primref.torch.check(op, dtypes="float32", claims=claims).ok
+        drops_nan = primref.torch.check(op, lambda x, y: x.where(x > 0, 0) * y, "float32")
+        assert "values" in [failure.fault for failure in drops_nan.failures]
+
+
+def test_a_draw_ends_with_its_rule():
+    kept = []
+
+    def rule(draw):
+        kept.append(draw)
+        return [draw.tensor(draw.shape(), lowest=0)]
+
+    with primref.register_ref("demo::same", lambda x: x * 1, inputs=rule, dtypes="float32"):
+        primref.validate.check("demo::same", lambda x: x, cases=2, isolate=False, shrink=False)
+    with pytest.raises(RuntimeError, match="only works while its input rule runs"):
+        kept[0].size()

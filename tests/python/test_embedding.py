@@ -1,13 +1,13 @@
 """Other projects that use primref, built outside the checkout."""
 
 import json
-import os
+import re
 import shutil
 
 import numpy as np
 import pytest
 import torch
-from building import SOURCE, build_with_meson, run
+from building import BUILD, SOURCE, build_with_meson, configure, install, run, slow
 from exporting import save
 
 EXAMPLE = SOURCE / "examples/embedding"
@@ -36,24 +36,33 @@ def test_cmake_finds_it_installed(installed, tmp_path):
     assert_works(tmp_path / "embedding", tmp_path, installed)
 
 
-@pytest.mark.parametrize("compiler", ["/usr/bin/g++", "/usr/bin/clang++"])
+@pytest.mark.parametrize("compiler", ["/usr/bin/g++", "g++", "clang++"])
 def test_the_header_gives_no_warning(compiler):
-    if not os.path.exists(compiler):
+    if not shutil.which(compiler):
         pytest.skip(f"there is no {compiler}")
     flags = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
     run(compiler, *flags, "-I", SOURCE / "include", EXAMPLE / "main.cpp")
 
 
-def configure_as_subproject(folder, *options):
+def test_the_library_hides_its_insides():
+    exported = run("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "libprimref.so")
+    assert "primref::Runtime::call" in exported
+    assert not re.search(r" primref::(fusion|onednn|interpreter|refs|kernels)::", exported)
+
+
+def configure_as_subproject(repository, folder, *options):
     shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
     (folder / "subprojects").mkdir()
-    (folder / "subprojects/primref").symlink_to(SOURCE)
+    (folder / "subprojects/primref.wrap").write_text(
+        f"[wrap-git]\nurl = {repository.as_uri()}\nrevision = HEAD\n"
+        "[provide]\ndependency_names = primref, primref-plugin\n"
+    )
     run("meson", "setup", "--force-fallback-for=primref", *options, "build", cwd=folder)
     return folder / "build"
 
 
-def test_a_subproject_builds_only_the_library_and_leaks_no_flags(tmp_path):
-    build = configure_as_subproject(tmp_path)
+def test_a_subproject_builds_only_the_library_and_leaks_no_flags(repository, tmp_path):
+    build = configure_as_subproject(repository, tmp_path)
     targets = json.loads((build / "meson-info/intro-targets.json").read_text())
     assert all(t["type"].endswith(" library") for t in targets if t["subproject"] == "primref")
     for listing in ("tests", "installed"):
@@ -61,13 +70,24 @@ def test_a_subproject_builds_only_the_library_and_leaks_no_flags(tmp_path):
 
     commands = json.loads((build / "compile_commands.json").read_text())
     [own] = [entry["command"] for entry in commands if entry["file"] == "../main.cpp"]
-    assert not [flag for flag in ("-ffp-contract", "-Wno-", "-fopenmp", "NDEBUG") if flag in own]
+    assert not [
+        flag for flag in ("-ffp-contract", "-fvis", "-Wno-", "-fopenmp", "NDEBUG") if flag in own
+    ]
     assert [word for word in own.split() if "subprojects" in word and "include" not in word] == []
 
 
-@pytest.mark.skipif("PRIMREF_SLOW_TESTS" not in os.environ, reason="builds the whole library")
+@slow
 @pytest.mark.parametrize("kind", ["shared", "static"])
-def test_a_subproject_works(kind, tmp_path):
-    build = configure_as_subproject(tmp_path, f"--default-library={kind}")
+def test_a_subproject_works(kind, repository, tmp_path):
+    build = configure_as_subproject(repository, tmp_path, f"--default-library={kind}")
     run("ninja", "-C", build)
     assert_works(build / "embedding", tmp_path, {})
+
+
+@slow
+def test_meson_and_cmake_find_it_installed_as_a_static_library(repository, tmp_path):
+    build = configure(repository, "--default-library=static")
+    installed = install(build, tmp_path / "prefix")
+    assert not list(tmp_path.rglob("libprimref.so"))
+    test_meson_finds_it_installed(installed, tmp_path / "meson")
+    test_cmake_finds_it_installed(installed, tmp_path / "cmake")

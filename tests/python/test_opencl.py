@@ -8,7 +8,7 @@ from building import SOURCE, build_with_meson, run
 from small_models import assert_runs_strictly, bert, resnet
 
 PREFIX = Path(os.environ.get("PRIMREF_OPENCL_ENV", SOURCE / ".env-opencl"))
-pytestmark = pytest.mark.skipif(not PREFIX.exists(), reason="see docs/backend-tutorial.md#opencl")
+pytestmark = pytest.mark.skipif(not PREFIX.exists(), reason="`./dev test` installs the driver")
 
 
 @pytest.fixture(scope="module")

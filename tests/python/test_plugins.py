@@ -61,10 +61,37 @@ def test_explain_shows_the_fallback(run_exp):
     assert re.search(r"faulty +float32\[2, 3\] +add", shown)
 
 
-def test_use_backend_lasts_for_its_block():
+def test_use_backend_runs_eager_code_for_its_block():
     x = torch.tensor([1j])
     with primref.torch.use_backend(PLAIN_C, strict=True):
+        assert (-x.imag).tolist() == [-1]
         assert primref.torch.call(torch.ops.aten.neg.default, x.imag).tolist() == [-1]
         with pytest.raises(NotImplementedError, match="backend plain_c has no kernel"):
-            primref.torch.call(torch.ops.aten.neg.default, x)
-    assert primref.torch.call(torch.ops.aten.neg.default, x).tolist() == [-1j]
+            x.neg()
+    assert x.neg().tolist() == primref.torch.call(torch.ops.aten.neg.default, x).tolist() == [-1j]
+
+
+def train(wrap=lambda model: model):
+    """The losses of a few steps."""
+    model = torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.Tanh(), torch.nn.Linear(8, 3))
+    for parameter in model.parameters():
+        parameter.data = torch.arange(float(parameter.numel())).sin().view_as(parameter)
+    optimiser, forward = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9), wrap(model)
+    x, labels = torch.arange(20.0).view(5, 4).cos(), torch.tensor([0, 2, 1, 1, 0])
+    losses = []
+    for _ in range(3):
+        optimiser.zero_grad()
+        loss = torch.nn.functional.cross_entropy(forward(x), labels)
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    return losses
+
+
+def test_a_plugin_trains_a_model_eagerly_and_compiled():
+    expected = pytest.approx(train(), rel=1e-5)
+    with primref.torch.use_backend(PLAIN_C):
+        eager = train()
+    assert eager == expected
+    options = {"backend": PLAIN_C, "strict": True}
+    assert train(lambda model: torch.compile(model, backend="primref", options=options)) == expected

@@ -15,7 +15,7 @@ def generated(page):
     return subprocess.check_output(["primref", "docs", page], text=True)
 
 
-@pytest.mark.parametrize("path", [DOCS / "ops.md", DOCS / "prims.md"])
+@pytest.mark.parametrize("path", [DOCS / f"{page}.md" for page in ("commands", "ops", "prims")])
 def test_the_page_is_current(path):
     is_current = path.read_text() == generated(path.stem)
     assert is_current, f"run: ./dev run primref docs {path.stem} > docs/{path.name}"

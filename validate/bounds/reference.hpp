@@ -9,6 +9,7 @@
 #include "primref/validate/candidate.hpp"
 #include "validate/bounds/bounded.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 struct Reference {
@@ -49,3 +50,4 @@ Reference compute_reference(const Operator& op, Arguments arguments, const Claim
 Values deep_copy(Arguments arguments, const Allocator& allocator = allocate);
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

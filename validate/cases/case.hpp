@@ -7,6 +7,7 @@
 #include "primref/core/operator.hpp"
 #include "validate/cases/recorded_draw.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 /// The most elementary operations that the reference of a generated case may take.
@@ -40,3 +41,4 @@ std::string describe_arguments(const Operator& op, Arguments arguments);
 std::vector<std::string> tensor_names(const Operator& op, Arguments arguments);
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 #include "primref/core/tensor.hpp"
 #include "validate/cases/choices.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 Layout chosen_layout(const Shape& sizes, const TensorChoice& choice);
@@ -16,3 +17,4 @@ std::byte poison_of(DType dtype);
 Tensor poisoned(DType dtype, const Layout& layout);
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 /// SplitMix64.
@@ -66,3 +67,4 @@ inline std::uint64_t mixed(std::uint64_t seed, std::string_view text) {
 }
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "core/element.hpp"
 
@@ -63,6 +64,10 @@ Slot VectorCode::greater(Slot a, Slot b) { return step(Compare, {b, a}, kLess); 
 Slot VectorCode::select(Slot mask, Slot a, Slot b) { return step(Select, {mask, a, b}); }
 Slot VectorCode::at_most(Slot x, float bound) { return step(Min, {literal(bound), x}); }
 Slot VectorCode::at_least(Slot x, float bound) { return step(Max, {literal(bound), x}); }
+
+Slot VectorCode::octaves_above(Slot x, float base) {
+  return step(IntToFloat, {step(ShiftRightSigned, {step(IntSub, {x, literal(base)})}, 23)});
+}
 
 Slot VectorCode::scale(Slot x, Slot n) {
   if (target_.is_wide()) {
@@ -136,6 +141,10 @@ bool VectorCode::supports(Prim prim, DType lanes, Isa isa) {
     case Prim::Copysign:
       return is_floating(lanes);
     case Prim::Exp:
+    case Prim::Expm1:
+    case Prim::Log:
+    case Prim::Log1p:
+    case Prim::Log2:
     case Prim::Tanh:
     case Prim::Erf:
       return lanes == DType::Float32;
@@ -189,6 +198,14 @@ Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
       return extremum(Min, a, b);
     case Prim::Exp:
       return math.exp(a);
+    case Prim::Expm1:
+      return math.expm1(a);
+    case Prim::Log:
+      return math.log(a);
+    case Prim::Log1p:
+      return math.log1p(a);
+    case Prim::Log2:
+      return math.log2(a);
     case Prim::Tanh:
       return math.tanh(a);
     case Prim::Erf:

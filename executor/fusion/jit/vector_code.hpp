@@ -128,6 +128,7 @@ class VectorCode {
   Slot greater(Slot a, Slot b);
   Slot select(Slot mask, Slot a, Slot b);
   Slot scale(Slot x, Slot n);
+  Slot octaves_above(Slot x, float base);
   Slot at_most(Slot x, float bound);
   Slot at_least(Slot x, float bound);
 

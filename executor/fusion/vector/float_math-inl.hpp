@@ -2,9 +2,9 @@
 // for machine code. docs/performance.md gives their error bounds.
 //
 // `Ops` has `add`, `sub`, `mul`, `div`, `mul_add(a, b, c)`, `abs`, `with_sign_of(size, x)`,
-// `literal`, `greater`, `select`, `scale(x, n)` for `x * 2^n`, and `at_most` and `at_least`, which
-// keep a NaN. There is no include guard, because each vector target needs a copy in its own
-// namespace.
+// `literal`, `greater`, `select`, `scale(x, n)` for `x * 2^n`, `octaves_above(x, base)` for
+// `floor(log2(x / base))` of a normal `x`, and `at_most` and `at_least`, which keep a NaN. There is
+// no include guard, because each vector target needs a copy in its own namespace.
 
 template <class Ops, class V>
 struct FloatMath {
@@ -15,17 +15,39 @@ struct FloatMath {
     return ops.scale(ops.add(ops.literal(1), rest), n);
   }
 
-  /// For `|x|` below 88.
   V expm1(V x) const {
-    const auto [n, rest] = reduce_exponent(x);
-    const V power = ops.scale(ops.literal(1), n);
-    return ops.mul_add(power, rest, ops.sub(power, ops.literal(1)));
+    const Reduced reduced = reduce_exponent(ops.at_least(ops.at_most(x, 89), -20));
+    // Near the top 2^n alone overflows, and the 1 no longer counts.
+    const V result =
+        ops.select(ops.greater(x, ops.literal(87)),
+                   ops.scale(ops.add(ops.literal(1), reduced.rest), reduced.n), less_one(reduced));
+    return ops.with_sign_of(ops.abs(result), x);
   }
 
   V tanh(V x) const {
     const V size = ops.at_most(ops.abs(x), 10);
-    const V grown = expm1(ops.add(size, size));
+    const V grown = less_one(reduce_exponent(ops.add(size, size)));
     return ops.with_sign_of(ops.div(grown, ops.add(grown, ops.literal(2))), x);
+  }
+
+  V log(V x) const {
+    const auto [n, rest] = split_logarithm(x);
+    return with_log_limits(x, add_times_ln2(rest, n, 1));
+  }
+
+  /// Exact at powers of two.
+  V log2(V x) const {
+    const auto [n, rest] = split_logarithm(x);
+    return with_log_limits(x, ops.mul_add(rest, ops.literal(kLog2E), n));
+  }
+
+  V log1p(V x) const {
+    const V sum = ops.add(x, ops.literal(1));
+    const auto [n, rest] = split_logarithm(sum);
+    // What the sum lost to rounding, to first order.
+    const V lost = ops.div(ops.sub(x, ops.sub(sum, ops.literal(1))), sum);
+    const V result = add_times_ln2(ops.add(rest, lost), n, 1);
+    return with_log_limits(sum, ops.with_sign_of(ops.abs(result), x));
   }
 
   /// A minimax rational fit, to 0.47 ULP on [0, 3.92]. Beyond that, erf rounds to 1.
@@ -43,7 +65,9 @@ struct FloatMath {
   }
 
  private:
-  /// `exp(x)` as `2^n * (1 + rest)`, for `|x|` below 170.
+  static constexpr float kLog2E = 0x1.715476p0F;
+
+  /// A power of two, and what is left beside it.
   struct Reduced {
     V n;
     V rest;
@@ -59,15 +83,50 @@ struct FloatMath {
     }
   }
 
+  /// `x + sign * n * ln 2`, with ln 2 in two parts, of which the first times `n` is exact.
+  V add_times_ln2(V x, V n, float sign) const {
+    return ops.mul_add(n, ops.literal(sign * 0x1.7f7d1cp-20F),
+                       ops.mul_add(n, ops.literal(sign * 0x1.62e4p-1F), x));
+  }
+
+  /// `exp(x)` as `2^n * (1 + rest)`, for `|x|` below 170.
   Reduced reduce_exponent(V x) const {
     const V shift = ops.literal(0x1.8p23F);  // Adding it rounds to an integer.
-    const V n = ops.sub(ops.mul_add(x, ops.literal(0x1.715476p0F), shift), shift);
-    // ln 2 in two parts, of which the first times n is exact.
-    const V r = ops.mul_add(n, ops.literal(-0x1.7f7d1cp-20F),
-                            ops.mul_add(n, ops.literal(-0x1.62e4p-1F), x));
+    const V n = ops.sub(ops.mul_add(x, ops.literal(kLog2E), shift), shift);
+    const V r = add_times_ln2(x, n, -1);
     // A minimax fit of expm1 on [-ln 2 / 2, ln 2 / 2], to 0.22 ULP.
     const V tail = polynomial(r, 0x1.fffffep-2F, 0x1.5554bp-3F, 0x1.555674p-5F, 0x1.1227c6p-7F,
                               0x1.6bebfcp-10F);
     return {n, ops.mul_add(ops.mul(r, r), tail, r)};
+  }
+
+  /// `2^n * (1 + rest) - 1`, for `n` below 128.
+  V less_one(const Reduced& exponential) const {
+    const V power = ops.scale(ops.literal(1), exponential.n);
+    return ops.mul_add(power, exponential.rest, ops.sub(power, ops.literal(1)));
+  }
+
+  /// `log(x)` as `n * ln 2 + rest`, for a positive and finite `x`.
+  Reduced split_logarithm(V x) const {
+    const auto is_subnormal = ops.greater(ops.literal(0x1p-126F), x);
+    const V normal = ops.select(is_subnormal, ops.mul(x, ops.literal(0x1p24F)), x);
+    const V octaves = ops.octaves_above(normal, 0x1.6a09e6p-1F);
+    const V f = ops.sub(ops.scale(normal, ops.sub(ops.literal(0), octaves)), ops.literal(1));
+    // A minimax fit of log1p on [sqrt(1/2) - 1, sqrt(2) - 1], to 0.11 ULP.
+    const V tail =
+        polynomial(f, -0.5F, 0x1.555554p-2F, -0x1.000226p-2F, 0x1.99a008p-3F, -0x1.547244p-3F,
+                   0x1.22da1cp-3F, -0x1.0d8544p-3F, 0x1.055b72p-3F, -0x1.38b582p-4F);
+    return {ops.select(is_subnormal, ops.sub(octaves, ops.literal(24)), octaves),
+            ops.mul_add(ops.mul(f, f), tail, f)};
+  }
+
+  /// `ordinary` where `x` is positive and finite, and what every logarithm gives elsewhere.
+  V with_log_limits(V x, V ordinary) const {
+    using Limits = std::numeric_limits<float>;
+    const V zero = ops.literal(0);
+    const V if_positive = ops.select(ops.greater(x, ops.literal(Limits::max())), x, ordinary);
+    const V otherwise = ops.select(ops.greater(zero, x), ops.literal(Limits::quiet_NaN()),
+                                   ops.sub(x, ops.literal(Limits::infinity())));
+    return ops.select(ops.greater(x, zero), if_positive, otherwise);
   }
 };

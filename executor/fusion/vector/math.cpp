@@ -40,6 +40,11 @@ struct FloatOps {
     return hn::IfThenElse(mask, a, b);
   }
   static Floats scale(Floats x, Floats n) { return hn::MulByFloorPow2(x, n); }
+  static Floats octaves_above(Floats x, float base) {
+    const Tag<std::int32_t> d;
+    const auto distance = hn::Sub(hn::BitCast(d, x), hn::BitCast(d, literal(base)));
+    return hn::ConvertTo(Tag<float>(), hn::ShiftRight<23>(distance));
+  }
   static Floats at_most(Floats x, float bound) {
     return select(greater(x, literal(bound)), literal(bound), x);
   }
@@ -99,6 +104,14 @@ struct Unary {
     constexpr bool kIsFloat = std::is_same_v<hn::TFromD<D>, float>;
     if constexpr (kPrim == Prim::Exp && kIsFloat) {
       return kFloatMath.exp(x);
+    } else if constexpr (kPrim == Prim::Expm1 && kIsFloat) {
+      return kFloatMath.expm1(x);
+    } else if constexpr (kPrim == Prim::Log && kIsFloat) {
+      return kFloatMath.log(x);
+    } else if constexpr (kPrim == Prim::Log1p && kIsFloat) {
+      return kFloatMath.log1p(x);
+    } else if constexpr (kPrim == Prim::Log2 && kIsFloat) {
+      return kFloatMath.log2(x);
     } else if constexpr (kPrim == Prim::Tanh && kIsFloat) {
       return kFloatMath.tanh(x);
     } else if constexpr (kPrim == Prim::Erf && kIsFloat) {
@@ -118,14 +131,9 @@ struct Unary {
 
   template <class D, class V>
   static HWY_INLINE V within_range(D d, V x) {
-    constexpr bool kIsFloat = std::is_same_v<hn::TFromD<D>, float>;
     // Without a fused multiply-add, Highway's sine and cosine lose accuracy near their zeros.
     constexpr double kMostAngle = HWY_NATIVE_FMA ? 39000 : 1;
-    if constexpr (kPrim == Prim::Expm1 && kIsFloat) {
-      if (all_within(d, x, -INFINITY, 87)) {
-        return hn::CopySign(kFloatMath.expm1(FloatOps::at_least(x, -20)), x);
-      }
-    } else if constexpr (kPrim == Prim::Exp || kPrim == Prim::Expm1) {
+    if constexpr (kPrim == Prim::Exp || kPrim == Prim::Expm1) {
       if (all_within(d, x, -100, 700)) {
         return kPrim == Prim::Exp ? hn::Exp(d, x) : hn::CopySign(hn::Expm1(d, x), x);
       }
@@ -145,19 +153,29 @@ struct Pow {
     using T = hn::TFromD<D>;
     if constexpr (std::is_same_v<T, float> && HWY_TARGET != HWY_SCALAR) {
       if (hn::AllTrue(d,
-                      hn::And(hn::And(hn::Gt(a, hn::Zero(d)), hn::IsFinite(a)), hn::IsFinite(b)))) {
-        // In float64 the error of the logarithm stays far below a float32 ULP of the result.
-        const hn::Repartition<double, D> wide;
-        const auto power = [&](auto base, auto exponent) HWY_ATTR {
-          const auto product = hn::Clamp(hn::Mul(exponent, hn::Log(wide, base)),
-                                         hn::Set(wide, -104), hn::Set(wide, 90));
-          return hn::DemoteTo(hn::Half<D>(), hn::Exp(wide, product));
-        };
-        return hn::Combine(d, power(hn::PromoteUpperTo(wide, a), hn::PromoteUpperTo(wide, b)),
-                           power(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b)));
+                      hn::And(hn::And(hn::Ne(a, hn::Zero(d)), hn::IsFinite(a)), hn::IsFinite(b)))) {
+        const V size = of_positive_base(d, hn::Abs(a), b);
+        const V half = hn::Mul(b, hn::Set(d, 0.5F));
+        const V if_negative =
+            hn::IfThenElse(hn::Ne(hn::Trunc(b), b), hn::NaN(d),
+                           hn::IfThenElse(hn::Eq(hn::Trunc(half), half), size, hn::Neg(size)));
+        return hn::IfThenElse(hn::Lt(a, hn::Zero(d)), if_negative, size);
       }
     }
     return lane_by_lane(d, [](T x, T y) { return std::pow(x, y); }, a, b);
+  }
+
+  /// In float64 the error of the logarithm stays far below a float32 ULP of the result.
+  template <class D, class V>
+  static HWY_INLINE V of_positive_base(D d, V a, V b) {
+    const hn::Repartition<double, D> wide;
+    const auto power = [&](auto base, auto exponent) HWY_ATTR {
+      const auto product =
+          hn::Clamp(hn::Mul(exponent, hn::Log(wide, base)), hn::Set(wide, -104), hn::Set(wide, 90));
+      return hn::DemoteTo(hn::Half<D>(), hn::Exp(wide, product));
+    };
+    return hn::Combine(d, power(hn::PromoteUpperTo(wide, a), hn::PromoteUpperTo(wide, b)),
+                       power(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b)));
   }
 };
 

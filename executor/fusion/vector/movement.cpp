@@ -216,6 +216,33 @@ void spread(const Instruction& instruction, const Tile* tiles, std::int64_t /*ro
   }
 }
 
+/// Copies one block from `source` if its indices count up or down by one within [0, `last`], as
+/// most do in a flip or a padding.
+template <class T>
+HWY_INLINE bool try_gather_run(T* target, const T* source, const std::int64_t* index,
+                               std::uint64_t last) {
+  const BlockTag<T> d;
+  constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(d));
+  const hn::CappedTag<std::int64_t, kSide> wide;
+  const std::int64_t low = std::min(index[0], index[kSide - 1]);
+  const std::int64_t high = std::max(index[0], index[kSide - 1]);
+  if (low < 0 || static_cast<std::uint64_t>(high) > last || high - low != kSide - 1) {
+    return false;
+  }
+  const bool ascends = low == index[0];
+  const auto first = hn::Set(wide, index[0]);
+  for (std::int64_t i = 0; i < kSide; i += hn::MaxLanes(wide)) {
+    const auto next = hn::LoadU(wide, index + i);
+    const auto distance = ascends ? hn::Sub(next, first) : hn::Sub(first, next);
+    if (!hn::AllTrue(wide, hn::Eq(distance, hn::Iota(wide, i)))) {
+      return false;
+    }
+  }
+  const auto values = hn::LoadU(d, source + low);
+  hn::StoreU(ascends ? values : hn::Reverse(d, values), d, target);
+  return true;
+}
+
 template <class T>
 void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
             std::int64_t columns) {
@@ -230,6 +257,8 @@ void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows
     }
     return index * stride;
   };
+  constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(BlockTag<T>()));
+  const bool may_run = in.column_stride == 0 && stride == kSize<T>;
   for (std::int64_t row = 0; row < rows; ++row) {
     auto* target = tiles[instruction.out].row<std::byte>(row);
     const std::int64_t* index = indices.row<std::int64_t>(row);
@@ -240,11 +269,21 @@ void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows
       move_to_dense_rows<T>({std::bit_cast<std::uintptr_t>(target), 0, kSize<T>},
                             {first + offset(*index), 0, in.column_stride}, 1, columns);
     } else {
+      const auto one_by_one = [&](std::int64_t start, std::int64_t end) {
 #pragma GCC unroll 4
-      for (std::int64_t column = 0; column < columns; ++column) {
-        const T value = element<T>(first + column * in.column_stride + offset(index[column]));
-        std::memcpy(target + column * kSize<T>, &value, sizeof value);
+        for (std::int64_t column = start; column < end; ++column) {
+          const T value = element<T>(first + column * in.column_stride + offset(index[column]));
+          std::memcpy(target + column * kSize<T>, &value, sizeof value);
+        }
+      };
+      std::int64_t column = 0;
+      for (; may_run && column + kSide <= columns; column += kSide) {
+        if (!try_gather_run(reinterpret_cast<T*>(target) + column, std::bit_cast<const T*>(first),
+                            index + column, last)) {
+          one_by_one(column, column + kSide);
+        }
       }
+      one_by_one(column, columns);
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include "primref/core/value.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Operator;
@@ -55,3 +56,4 @@ DType default_dtype();
 Tensor read(const Tensor& tensor);
 
 }  // namespace primref
+#pragma GCC visibility pop

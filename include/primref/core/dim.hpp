@@ -11,6 +11,7 @@
 
 #include "primref/core/error.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 struct Expression;
@@ -73,6 +74,16 @@ class Dim {
   std::int64_t value_ = 0;
   const Expression* expression_ = nullptr;
 };
+
+// A friend declaration alone does not export a function.
+Dim operator+(Dim a, Dim b);
+Dim operator-(Dim a, Dim b);
+Dim operator*(Dim a, Dim b);
+Dim operator/(Dim a, Dim b);
+Dim operator%(Dim a, Dim b);
+Dim operator-(Dim a);
+Dim min(Dim a, Dim b);
+Dim max(Dim a, Dim b);
 
 /// A comparison of two `Dim`s. There are four ways to use one:
 ///
@@ -162,3 +173,4 @@ bool known_equal(const Shape& a, const Shape& b);
 bool assume_equal(const Shape& a, const Shape& b);
 
 }  // namespace primref
+#pragma GCC visibility pop

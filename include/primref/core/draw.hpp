@@ -11,6 +11,7 @@
 
 #include "primref/core/value.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// The values that an operand may hold. Bounds apply to both parts of a complex number.
@@ -85,3 +86,4 @@ class Draw {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

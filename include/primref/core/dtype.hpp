@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 enum class DType : std::uint8_t {
@@ -142,3 +143,4 @@ inline constexpr DTypeSet kAllDTypes = kExact | kInexact;
 std::string to_string(DTypeSet set);
 
 }  // namespace primref
+#pragma GCC visibility pop

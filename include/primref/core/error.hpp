@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 enum class ErrorKind : std::uint8_t {
@@ -100,3 +101,4 @@ void check(bool holds, std::string_view pattern, const Values&... values) {
 }
 
 }  // namespace primref
+#pragma GCC visibility pop

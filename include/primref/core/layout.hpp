@@ -11,6 +11,7 @@
 
 #include "primref/core/dim.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 inline constexpr std::int64_t kMaxRank = 64;
@@ -59,3 +60,4 @@ bool is_expanded(const Layout& layout);
 MemoryFormat suggested_format(const Layout& layout);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include "primref/core/schema.hpp"
 #include "primref/core/value.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// Calls any op by name, such as "aten::add.Tensor", in the current context.
@@ -60,3 +61,4 @@ struct Op<Result(Parameters...)>
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 
 #include "primref/core/schema.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Draw;
@@ -121,3 +122,4 @@ struct Boxed {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "primref/core/operator.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// One with a parent may be changed while other threads read it. One without takes no lock.
@@ -49,3 +50,4 @@ const Registry& builtin_ops();
 Registry& registered_ops();
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include "primref/core/dim.hpp"
 #include "primref/core/dtype.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Scalar {
@@ -64,3 +65,4 @@ class Scalar {
 std::string to_string(const Scalar& scalar);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 
 #include "primref/core/value.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// An annotation such as `(a!)` or `(a -> *)`. Values that share a set may alias.
@@ -101,3 +102,4 @@ using Keywords = std::vector<std::pair<std::string, Value>>;
 Values bind_arguments(const Schema& schema, Arguments positional, const Keywords& keywords = {});
 
 }  // namespace primref
+#pragma GCC visibility pop

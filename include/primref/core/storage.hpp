@@ -8,6 +8,7 @@
 
 #include "primref/core/dim.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// Bytes, and whatever keeps them alive.
@@ -60,3 +61,4 @@ class Storage {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 #include "primref/core/scalar.hpp"
 #include "primref/core/storage.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// A dtype and a layout over a storage. Copies of a handle are the same tensor, as in Python, and
@@ -114,3 +115,4 @@ std::string to_string(const Tensor& tensor);
 std::string format_values(const Tensor& tensor);
 
 }  // namespace primref
+#pragma GCC visibility pop

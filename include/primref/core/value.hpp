@@ -14,6 +14,7 @@
 
 #include "primref/core/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Value;
@@ -157,3 +158,4 @@ Value map_tensors(const Value& value, Change&& change) {
 Tensors tensors_in(Arguments values);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include "primref/core/storage.hpp"
 #include "primref/core/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Plan;
@@ -43,3 +44,4 @@ class DirectCall {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

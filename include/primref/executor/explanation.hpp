@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 struct Explanation {
@@ -36,3 +37,4 @@ struct Explanation {
 std::string to_string(const Explanation& explanation);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "primref/core/dtype.hpp"
 #include "primref/plugin.h"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// The members mean what those of `PrimrefBackend` do, but report errors by throwing. They are
@@ -84,3 +85,4 @@ DType dtype_of(const DLTensor& tensor);
 std::string to_string(const PrimrefCall& call);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include "primref/executor/runtime.hpp"
 #include "primref/exported.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class StagedGraph;
@@ -43,3 +44,4 @@ class Program {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -12,6 +12,7 @@
 #include "primref/executor/direct_call.hpp"
 #include "primref/executor/explanation.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 class Plugin;
@@ -97,3 +98,4 @@ class Function {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "primref/graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// Whether result number `result` of `op` may share memory with argument number `argument`.
@@ -43,3 +44,4 @@ class AliasAnalysis {
 };
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include "primref/graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 using OpFilter = std::function<bool(const Operator&)>;
@@ -47,3 +48,4 @@ void eliminate_common_subexpressions(Graph& graph);
 void eliminate_dead_code(Graph& graph);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include "primref/graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// A requirement of an op that the input types do not settle.
@@ -45,3 +46,4 @@ bool has_complete_shapes(const Operator& op);
 ValueType type_of(const Value& value);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include "primref/graph.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 
 /// Looks up ops in the current context's registry. An error gives line, column and a caret.
@@ -26,3 +27,4 @@ std::string to_string(const ValueType& type);
 std::string to_graphviz(const Graph& graph);
 
 }  // namespace primref
+#pragma GCC visibility pop

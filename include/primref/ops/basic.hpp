@@ -9,6 +9,7 @@
 
 #include "primref/prims.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref {
 namespace aten {
 
@@ -159,3 +160,4 @@ Tensor operator^(const Tensor& a, const Tensor& b);
 Tensor operator~(const Tensor& x);
 
 }  // namespace primref
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 // Arithmetic.
@@ -51,3 +52,4 @@ inline constexpr Op<Tensor(Tensor self, std::string_view approximate)> gelu{"ate
 inline constexpr Op<Tensor(Tensor self, Scalar negative_slope)> leaky_relu{"aten::leaky_relu"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 /// Values of `normalization`: what the result is divided by, for a transform of `n` points.
@@ -18,3 +19,4 @@ inline constexpr Op<Tensor(Tensor self, Ints dims, int64_t normalization, Dim la
     fft_c2r{"aten::_fft_c2r"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

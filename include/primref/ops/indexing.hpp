@@ -3,6 +3,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 inline constexpr Op<Tensor(Tensor self, std::vector<optional<Tensor>> indices, Tensor values,
@@ -16,3 +17,4 @@ inline constexpr Op<Tensor(Tensor self, int64_t dim, Tensor index, Tensor src)> 
     "aten::scatter_add"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 inline constexpr Op<Tensor(Tensor self, Scalar ord, optional<Ints> dims, bool keepdim,
@@ -12,3 +13,4 @@ inline constexpr Op<Tensor(Tensor x1, Tensor x2, double p, double eps, bool keep
     pairwise_distance{"aten::pairwise_distance"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

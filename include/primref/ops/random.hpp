@@ -5,6 +5,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 inline constexpr Op<Tensor(Shape size, optional<DType> dtype)> rand{"aten::rand"};
@@ -17,3 +18,4 @@ inline constexpr Op<std::tuple<Tensor, Tensor>(Tensor input, double p, optional<
     native_dropout{"aten::native_dropout"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

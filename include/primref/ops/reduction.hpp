@@ -5,6 +5,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 inline constexpr Op<Tensor(Tensor self, int64_t dim, bool keepdim, optional<DType> dtype)> prod{
@@ -32,3 +33,4 @@ inline constexpr Op<Tensor(Tensor sorted_sequence, Tensor self, bool out_int32, 
     searchsorted{"aten::searchsorted.Tensor"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 // Views.
@@ -46,3 +47,4 @@ inline constexpr Op<Tensor(Tensor grad, Shape input_sizes, int64_t dim, Dim size
 inline constexpr Op<Tensor(Tensor self, Scalar value)> fill_{"aten::fill_.Scalar"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

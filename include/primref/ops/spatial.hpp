@@ -5,6 +5,7 @@
 
 #include "primref/ops/basic.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::aten {
 
 inline constexpr Op<Tensor(Tensor input, Tensor weight, optional<Tensor> bias, Ints stride,
@@ -29,3 +30,4 @@ inline constexpr Op<Tensor(Tensor self, Shape output_size)> adaptive_avg_pool2d{
     "aten::adaptive_avg_pool2d"};
 
 }  // namespace primref::aten
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "primref/executor/program.hpp"
 #include "primref/validate/check.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 /// How much of something runs on a plug-in without the interpreter.
@@ -69,3 +70,4 @@ Bisection bisect(const RuntimeOptions& backend, const Program& model, const Valu
                  const CheckOptions& options = {});
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include "primref/core/operator.hpp"
 #include "primref/executor/runtime.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 /// What a candidate says that it does. By default it does all that the op does, and a report lists
@@ -70,3 +71,4 @@ Memory guarded_memory(std::int64_t bytes);
 Tensor new_result(DType dtype, const Shape& sizes, const Strides& strides = {});
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

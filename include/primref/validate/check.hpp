@@ -14,6 +14,7 @@
 #include "primref/validate/candidate.hpp"
 #include "primref/validate/report.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 struct CheckOptions {
@@ -75,3 +76,4 @@ Report replay(std::string_view case_file, const Candidate& candidate,
               const CheckOptions& options = {});
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

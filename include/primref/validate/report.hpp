@@ -9,6 +9,7 @@
 
 #include "primref/core/schema.hpp"
 
+#pragma GCC visibility push(default)
 namespace primref::validate {
 
 using primref::to_string;  // Or the overloads below would hide the others.
@@ -117,3 +118,4 @@ std::vector<std::string> save_cases(const Report& report, const std::string& fol
                                     std::string_view reproductions = "");
 
 }  // namespace primref::validate
+#pragma GCC visibility pop

@@ -1,0 +1,3 @@
+project('dlpack', version: '1.3')
+
+meson.override_dependency('dlpack', declare_dependency(include_directories: 'include'))

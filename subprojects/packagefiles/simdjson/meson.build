@@ -1,0 +1,7 @@
+project('simdjson', 'cpp', version: '4.6.7')
+
+simdjson = static_library('simdjson', 'singleheader/simdjson.cpp')
+meson.override_dependency(
+  'simdjson',
+  declare_dependency(link_with: simdjson, include_directories: 'singleheader'),
+)
