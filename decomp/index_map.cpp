@@ -46,6 +46,9 @@ std::optional<DenseSpace::Split> DenseSpace::needed_split(const Ints& window_siz
 
 std::optional<std::vector<Affine>> DenseSpace::through(const Ints& window_sizes,
                                                        const Affine& window) const {
+  if (std::ranges::any_of(window.strides, [](std::int64_t step) { return step < 0; })) {
+    return std::nullopt;
+  }
   std::vector<Affine> targets(target_count_, Affine{Ints(window_sizes.size(), 0)});
   for (const Dimension& dimension : dimensions_) {
     const std::int64_t first = dimension.coordinate(window.offset);

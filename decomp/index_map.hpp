@@ -34,7 +34,8 @@ class DenseSpace {
 
   std::optional<Split> needed_split(const Ints& window_sizes, const Affine& window) const;
 
-  /// Each target's offset as a function of the window's coordinates, if it is a linear one.
+  /// Each target's offset as a function of the window's coordinates, if it is a linear one and the
+  /// window only steps forward.
   std::optional<std::vector<Affine>> through(const Ints& window_sizes, const Affine& window) const;
 
  private:

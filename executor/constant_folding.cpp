@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decomp/simplify.hpp"
+#include "executor/fusion/gathers.hpp"
 #include "executor/plan.hpp"
 
 namespace primref {
@@ -49,7 +50,8 @@ void fold_constants(PrimGraph& graph, const Backend& backend) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (const Access& operand : graph[id].operands) {
       // A fill or a count is cheaper to compute than to load.
-      if (!foldable[id] && foldable[operand.node] && !graph[operand.node].operands.empty()) {
+      if (!foldable[id] && foldable[operand.node] && !graph[operand.node].operands.empty() &&
+          !fusion::as_count(graph, operand.node)) {
         has_work = is_wanted[operand.node] = true;
       }
     }

@@ -1,11 +1,9 @@
 #include "primref/version.hpp"
 
-#include "executor/fusion/vector/targets.hpp"
-// The choice of targets above has to come before Highway's headers.
 #include <hwy/targets.h>
 #include <oneapi/dnnl/dnnl.h>
 
-#include "primref/core/error.hpp"
+#include "executor/fusion/tile.hpp"
 
 namespace primref {
 
@@ -13,8 +11,7 @@ std::string version() { return PRIMREF_VERSION; }
 
 std::string describe_build() {
   const dnnl_version_t& onednn = *dnnl_version();
-  // The list starts with the best target, which is the one that dispatch picks.
-  const char* target = hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+  const char* target = hwy::TargetName(fusion::vector_target());
   return format_message("primref {} (oneDNN {}.{}.{}, vector target {})",
                         {version(), onednn.major, onednn.minor, onednn.patch, target});
 }

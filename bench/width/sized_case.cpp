@@ -27,8 +27,8 @@ constexpr double kWorkspaceBytes = 128;
 /// Gives every free size the same value. The other choices stay much the same when that changes.
 class UniformDraw final : public Draw {
  public:
-  UniformDraw(const CaseRequest& request, std::int64_t side, bool pointwise)
-      : request_(request), side_(side), pointwise_(pointwise), random_(request.seed) {}
+  UniformDraw(const CaseRequest& request, std::int64_t side)
+      : request_(request), side_(side), random_(request.seed) {}
 
   DType dtype() const override { return request_.dtype; }
   std::int64_t integer(std::int64_t lowest, std::int64_t highest) override {
@@ -48,8 +48,8 @@ class UniformDraw final : public Draw {
     }
     const Tensor tensor = poisoned(dtype, layout);
     Domain tame = domain;
-    if (pointwise_ && !is_exact(dtype) && domain.lowest <= 0 && domain.highest >= 1) {
-      // Most functions are real here. Eager is many times slower where they give NaN.
+    if (request_.within_unit_interval && !is_exact(dtype) && domain.lowest <= 0 &&
+        domain.highest >= 1) {
       tame = {.lowest = 0, .highest = 1, .nonzero = true};
     }
     // Ties do no harm to a timing, but an index may have to be unique.
@@ -65,14 +65,13 @@ class UniformDraw final : public Draw {
  private:
   CaseRequest request_;
   std::int64_t side_;
-  bool pointwise_;
   Random random_;
 };
 
 Values draw_arguments(const Operator& op, const CaseRequest& request, std::int64_t side) {
   const std::vector<Argument>& parameters = op.schema().arguments;
   if (op.inputs) {
-    UniformDraw draw(request, side, op.pointwise);
+    UniformDraw draw(request, side);
     Values drawn = op.inputs(draw);
     Values arguments = op.complete(drawn);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -126,6 +125,14 @@ struct Probe {
   }
 };
 
+bool gives_nan(const Operator& op, const CaseRequest& request) {
+  const Value result = Context::current().call(op, draw_arguments(op, request, 16));
+  return std::ranges::any_of(tensors_in({&result, 1}), [](const Tensor& x) {
+    return std::ranges::any_of(x.values(),
+                               [](const Scalar& y) { return std::isnan(y.to_double()); });
+  });
+}
+
 }  // namespace
 
 Values sized_case(const Operator& op, const CaseRequest& request) {
@@ -158,6 +165,7 @@ Values sized_case(const Operator& op, const CaseRequest& request) {
       const std::int64_t next = std::max<std::int64_t>(
           std::llround(static_cast<double>(side) * std::pow(growth, 1 / degree)), 2);
       if (growth < 32 || next > request.elements) {
+        attempt.within_unit_interval = owner.pointwise && gives_nan(owner, attempt);
         return draw_arguments(op, attempt, next);
       }
       const double larger = Probe(owner, attempt, next).volume;

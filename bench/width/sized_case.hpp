@@ -15,6 +15,8 @@ struct CaseRequest {
   bool strided = false;
   /// Picks the ranks, dimensions and options.
   std::uint64_t seed = 0;
+  /// Set for a function that is not real elsewhere. Eager is many times slower where it gives NaN.
+  bool within_unit_interval = false;
 };
 
 /// One value for each argument of the schema. Raises `NotImplemented` if the op does not take the

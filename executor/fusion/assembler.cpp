@@ -50,6 +50,10 @@ RegisterId Assembler::emit(Section section, DType dtype, Operation operation) {
 
 void Assembler::emit_into(Section section, RegisterId out, Operation operation) {
   operation.out = {out};
+  const Register& source = registers_[operation.in.front()];
+  registers_[out].is_bfloat16 =
+      operation.narrow == DType::BFloat16 || (registers_[out].is_spread && source.is_bfloat16) ||
+      (operation.kind == Operation::Kind::Convert && source.dtype == DType::BFloat16);
   home_[out] = out == failure_ || operation.accumulates() ? std::nullopt : std::optional(section);
   if (section != Section::epilogue()) {
     stage_count_ = std::max(stage_count_, section.number / 2);

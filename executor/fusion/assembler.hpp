@@ -35,6 +35,8 @@ class Assembler {
   RegisterId emit(Section section, DType dtype, Operation operation);
   void emit_into(Section section, RegisterId out, Operation operation);
 
+  /// For a register whose tile moves: it shares no memory, and is not redirected.
+  void set_apart(RegisterId id) { home_[id].reset(); }
   /// Makes the instruction that computes `id` write straight to `address`, if it can.
   bool try_redirect(RegisterId id, Section section, Span span, const Address& address);
   /// Whether arithmetic can work on `address` where it lies.

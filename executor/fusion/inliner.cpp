@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "executor/fusion/gathers.hpp"
+
 namespace primref::fusion {
 namespace {
 
@@ -130,11 +132,11 @@ Address Inliner::gathered(std::vector<Address> operands, const Request& request)
   for (std::size_t k = 0; k + 1 < operands.size(); ++k) {
     Address& index = operands[k + 1];
     index.strides.resize(loop_.axes.size(), 0);
-    if (graph_[index.node].prim == Prim::Iota && graph_[index.node].numel() <= source.sizes[k]) {
-      // An index that just counts is ordinary striding.
-      address.offset += index.offset * source.strides[k];
+    if (const std::optional<Count> count = as_count(graph_, index.node);
+        count && graph_[index.node].numel() <= source.sizes[k]) {
+      address.offset += (count->first + index.offset * count->step) * source.strides[k];
       for (std::size_t axis = 0; axis < loop_.axes.size(); ++axis) {
-        address.strides[axis] += index.strides[axis] * source.strides[k];
+        address.strides[axis] += index.strides[axis] * count->step * source.strides[k];
       }
     } else if (source.sizes[k] > 1 && source.strides[k] != 0) {
       const ExprId value = request(index);

@@ -271,9 +271,18 @@ class Lowering {
     const auto gather = [&](RegisterId index, std::int64_t last, std::int64_t stride) {
       const RegisterId bound = code_.constant(DType::Int64, last);
       const RegisterId scale = code_.constant(DType::Int64, stride);
-      return code_.emit(
-          site.section, address.dtype,
-          {Does::Other, gather_function(size), site.span, {memory, index, bound, scale}});
+      const bool is_one_row = (tiling_.rows == 1 || site.span == Span::Columns) &&
+                              site.span != Span::Rows && code_.is_dense(address, site.span) &&
+                              (code_[index].is_spread || code_[index].span == Span::Uniform);
+      const RegisterId out = code_.emit(site.section, address.dtype,
+                                        {Does::Other,
+                                         is_one_row ? pointing_function() : gather_function(size),
+                                         site.span,
+                                         {memory, index, bound, scale}});
+      if (is_one_row) {
+        code_.set_apart(out);
+      }
+      return out;
     };
     const std::vector<std::size_t> indirect = indirect_axes(address);
     if (indirect.size() == 1) {

@@ -1,6 +1,7 @@
 sources += files(
   'assembler.cpp',
   'fuser.cpp',
+  'gathers.cpp',
   'inliner.cpp',
   'jit/merging.cpp',
   'jit/vector_code.cpp',

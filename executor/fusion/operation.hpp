@@ -21,6 +21,8 @@ struct Register {
   /// Set if it lies in a node's buffer, and not in scratch memory.
   std::optional<Address> address;
   std::optional<Scalar> constant;
+  /// Whether its float32 lanes hold only values of bfloat16.
+  bool is_bfloat16 = false;
 };
 
 struct Operation {

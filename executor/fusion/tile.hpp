@@ -72,7 +72,10 @@ constexpr DType lane_dtype(DType dtype) {
   return dtype < DType::Int32 ? DType::Int32 : compute_dtype(dtype);
 }
 
-// Each of these returns the function for the best vector target of this machine.
+/// Highway's number for the best vector target of this machine.
+std::int64_t vector_target();
+
+// Each of these returns the function for that target.
 
 /// An elementwise prim, or `philox`. Bools are 0 or 1 in integer lanes as wide as the operands'.
 TileFunction arithmetic_function(Prim prim, DType lanes);
@@ -97,6 +100,8 @@ TileFunction move_function(std::int64_t size);
 TileFunction spread_function(std::int64_t size);
 /// Like a move, with `clamp(in[1], 0, in[2]) * in[3]` bytes added to the source.
 TileFunction gather_function(std::int64_t size);
+/// Like a gather of one dense row, but it moves the tile `out` there instead of copying.
+TileFunction pointing_function();
 /// The numbers that the start and strides of `in[0]` stand for.
 TileFunction position_function(DType lanes);
 /// Keeps in the `Failure` at `out` the first place where `in[0]` is 0, by the positions of `in[2]`,

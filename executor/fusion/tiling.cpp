@@ -20,6 +20,7 @@ constexpr std::int64_t kSummedTileBytes = 131072;
 constexpr std::int64_t kWholeRowBytes = 65536;
 /// The rows of a tile that is transposed or summed down its columns.
 constexpr std::int64_t kBlockRows = 32;
+constexpr std::int64_t kShortestLoneRow = 1024;
 
 // Estimates in cycles.
 constexpr double kPerInstruction = 30;
@@ -29,6 +30,9 @@ constexpr double kPerTransposedElement = 0.3;
 constexpr double kPerStridedElement = 1;
 constexpr double kPerCacheLine = 2;
 constexpr double kPerScatteredRun = 8;
+/// The processor's prefetching starts afresh on each page.
+constexpr double kPerNewPage = 40;
+constexpr double kPageBytes = 4096;
 /// A line that is written is fetched first, and later written back.
 constexpr double kStoreWeight = 2;
 
@@ -182,7 +186,15 @@ class Chooser {
     }
     const std::int64_t columns =
         balanced(loop_.sizes[column], std::max(most_columns, lanes), lanes);
-    const std::int64_t most_rows = std::max<std::int64_t>((points + columns / 2) / columns, 1);
+    // A tile of one gathered row is used where it lies, and not copied.
+    const bool points_at_rows = steps_ > 0 && columns >= kShortestLoneRow &&
+                                std::ranges::any_of(streams_, [&](const Address* stream) {
+                                  return loop_.is_indirect(*stream) &&
+                                         stream->strides[column] == 1 &&
+                                         stream->strides[row] == 0 && loop_.varies(*stream, row);
+                                });
+    const std::int64_t most_rows =
+        points_at_rows ? 1 : std::max<std::int64_t>((points + columns / 2) / columns, 1);
     return {row, column,
             balanced(loop_.sizes[row], most_rows, transposes && most_rows >= lanes ? lanes : 1),
             columns};
@@ -194,11 +206,14 @@ class Chooser {
     const auto columns =
         static_cast<double>(loop_.varies(stream, tiling.column_axis) ? tiling.columns : 1);
     const auto bytes = static_cast<double>(item_size(stream.dtype));
-    const std::int64_t across = stream.strides[tiling.column_axis];
+    const std::int64_t across = std::abs(stream.strides[tiling.column_axis]);
     const std::int64_t down = stream.strides[tiling.row_axis];
     const double lines = rows * columns * bytes / kVectorBytes * kPerCacheLine;
     if (across == 1) {
-      return lines + (down == tiling.columns ? 1 : rows) * kPerScatteredRun;
+      const bool leaps = role(tiling.row_axis) == Role::Kept &&
+                         static_cast<double>(std::abs(down)) * bytes > kPageBytes;
+      return lines + (down == tiling.columns ? kPerScatteredRun
+                                             : rows * (leaps ? kPerNewPage : kPerScatteredRun));
     }
     if (columns == 1) {
       return lines + rows * kPerStridedElement;
@@ -243,7 +258,8 @@ class Chooser {
         axes.push_back(axis);
         for (std::size_t i = 0; i < streams_.size(); ++i) {
           const double weight = i < loop_.stores.size() ? kStoreWeight : 1;
-          distance[axis] += weight * std::log1p(streams_[i]->strides[axis] * tiling.step(axis));
+          distance[axis] +=
+              weight * std::log1p(std::abs(streams_[i]->strides[axis]) * tiling.step(axis));
         }
       }
     }

@@ -12,6 +12,10 @@ void narrow_scans(PrimGraph& graph);
 /// Rewrites a `scan` or an `argsort` to read contiguous lanes, as its kernel needs.
 NodeId prepare_ordering(PrimGraph& graph, Node node);
 
+/// Lets a `scatter` of gathered rows, as in an embedding bag, read them from their table. Its last
+/// operands become the rows' index and the table, and it gains an attribute that says so.
+void absorb_gathered_rows(PrimGraph& graph);
+
 /// A matmul in float64, int32 or int64, with one batch dimension.
 Step gemm_step(const PrimGraph& graph, NodeId id);
 /// Whether a `convolution` is for the direct kernel, and not for oneDNN.

@@ -6,6 +6,8 @@
 #include <span>
 
 #include "core/element.hpp"
+#include "decomp/simplify.hpp"
+#include "executor/fusion/tile.hpp"
 #include "executor/kernels/combine.hpp"
 #include "executor/kernels/kernels.hpp"
 #include "executor/parallel.hpp"
@@ -126,10 +128,17 @@ std::vector<Axis> loop_axes(const std::vector<Access>& operands) {
 
 class ScatterKernel final : public Kernel {
  public:
-  explicit ScatterKernel(const Node& node)
-      : operands_(node.operands), outer_(loop_axes(node.operands)), inner_(outer_.back()) {
+  explicit ScatterKernel(const Node& node) : operands_(node.operands) {
+    if (node.attributes.size() > 1) {  // The table becomes values that start at its first row.
+      Access& table = operands_.back();
+      table_ = {table.sizes.front() - 1, table.strides.front()};
+      table.sizes = operands_[1].sizes;
+      table.strides.erase(table.strides.begin());
+    }
+    outer_ = loop_axes(operands_);
+    inner_ = outer_.back();
     outer_.pop_back();
-    for (std::size_t k = 1; k + 1 < operands_.size(); ++k) {
+    for (std::size_t k = 1; k + (table_ ? 2 : 1) < operands_.size(); ++k) {
       (inner_.strides[k] == 0 ? uniform_ : varying_).push_back(k);
     }
     // Threads can share the leading axes along which no two values meet.
@@ -138,15 +147,20 @@ class ScatterKernel final : public Kernel {
       is_shared = is_shared && axis.separates();
       (is_shared ? independent_parts_ : lines_per_part_) *= axis.size;
     }
-    join_ = with_element_type(operands_.front().dtype, [&]<class T>(T) {
-      return with_combine(combine_named(node.attribute("combine").string()),
-                          []<class Chosen>(Chosen) -> void (*)(const Line&) {
-                            if constexpr (kIsComplex<T>) {
-                              return nullptr;
-                            } else {
-                              return join<T, Chosen::value>;
-                            }
-                          });
+    const DType dtype = operands_.front().dtype;
+    const Combine combine = combine_named(node.attribute("combine").string());
+    if (combine == Combine::Sum && dtype == fusion::lane_dtype(dtype) && inner_.is_target_row() &&
+        inner_.strides.back() == 1) {
+      add_row_ = fusion::arithmetic_function(Prim::Add, dtype);
+    }
+    join_ = with_element_type(dtype, [&]<class T>(T) {
+      return with_combine(combine, []<class Chosen>(Chosen) -> void (*)(const Line&) {
+        if constexpr (kIsComplex<T>) {
+          return nullptr;
+        } else {
+          return join<T, Chosen::value>;
+        }
+      });
     });
   }
 
@@ -198,12 +212,25 @@ class ScatterKernel final : public Kernel {
       start += *fixed.values * fixed.target_stride;
     }
     const std::int64_t item = item_size(target.dtype);
+    std::int64_t source = offsets.back();
+    if (table_) {
+      const std::size_t k = operands_.size() - 2;
+      const std::int64_t row = buffers.at<const std::int64_t>(operands_[k])[offsets[k]];
+      source += std::clamp<std::int64_t>(row, 0, table_->last_row) * table_->row_stride;
+    }
     Line line{buffers.at(target) + start * item,
               inner_.strides.front(),
-              buffers.at(operands_.back()) + offsets.back() * item,
+              buffers.at(operands_.back()) + source * item,
               inner_.strides.back(),
               inner_.size,
               varying_.empty() ? Index{} : index(varying_.front())};
+    if (add_row_ != nullptr) {
+      const std::array<fusion::Tile, 2> tiles = {
+          {{std::bit_cast<std::uintptr_t>(line.target), 0, item},
+           {std::bit_cast<std::uintptr_t>(line.values), 0, item}}};
+      add_row_({.out = 0, .in = {0, 1}}, tiles.data(), 1, line.count);
+      return;
+    }
     if (varying_.size() <= 1) {
       join_(line);
       return;
@@ -228,7 +255,13 @@ class ScatterKernel final : public Kernel {
     }
   }
 
+  struct Table {
+    std::int64_t last_row;
+    std::int64_t row_stride;
+  };
+
   std::vector<Access> operands_;
+  std::optional<Table> table_;
   std::vector<Axis> outer_;
   Axis inner_;
   /// The operands that are indices, by whether they are the same all along a line.
@@ -237,9 +270,46 @@ class ScatterKernel final : public Kernel {
   std::int64_t independent_parts_ = 1;
   std::int64_t lines_per_part_ = 1;
   void (*join_)(const Line&);
+  /// For the commonest lines, with the widest vectors that the machine has.
+  fusion::TileFunction add_row_ = nullptr;
 };
 
 }  // namespace
+
+void absorb_gathered_rows(PrimGraph& graph) {
+  const std::vector<NodeId> overwriter = graph.overwriters();
+  bool has_changed = false;
+  for (Node& scatter : graph.nodes) {
+    if (scatter.prim != Prim::Scatter || is_complex(scatter.dtype)) {
+      continue;
+    }
+    const Access values = scatter.operands.back();
+    const Node& gather = graph[values.node];
+    if (gather.prim != Prim::Gather || gather.operands.size() != 2 || values.rank() == 0 ||
+        values != graph.result(values.node)) {
+      continue;
+    }
+    Access table = gather.operands.front();
+    const Access& rows = gather.operands.back();
+    for (std::int64_t dim = 1; dim < table.rank(); ++dim) {
+      table.strides[dim] *= table.sizes[dim] == 1 ? 0 : 1;
+    }
+    std::vector<Access> operands = scatter.operands;
+    operands.back() = rows;
+    operands.push_back(
+        {table.node, table.dtype, values.sizes, {table.strides.begin() + 1, table.strides.end()}});
+    if (loop_axes(operands).back().is_target_row() && overwriter[table.node] == kNoNode &&
+        overwriter[rows.node] == kNoNode) {
+      operands.back() = table;
+      scatter.operands = std::move(operands);
+      scatter.attributes.emplace_back("from a table");
+      has_changed = true;
+    }
+  }
+  if (has_changed) {
+    remove_dead_nodes(graph);
+  }
+}
 
 Step scatter_step(const PrimGraph& graph, NodeId id) {
   return step_for_node(graph, id, "scatter", std::make_unique<ScatterKernel>(graph[id]));

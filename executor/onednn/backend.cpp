@@ -7,6 +7,7 @@
 #include "executor/complex_parts.hpp"
 #include "executor/constant_folding.hpp"
 #include "executor/fusion/fuser.hpp"
+#include "executor/fusion/gathers.hpp"
 #include "executor/fusion/loop_kernel.hpp"
 #include "executor/fusion/rewrites.hpp"
 #include "executor/interpreter/interpreter.hpp"
@@ -52,6 +53,8 @@ NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
     case Prim::Scan:
     case Prim::Argsort:
       return kernels::prepare_ordering(graph, std::move(node));
+    case Prim::Gather:
+      return fusion::combine_indices(graph, std::move(node));
     case Prim::Cat:
       return fusion::is_cat_of_halves(graph, node) ? fusion::cat_as_where(graph, node)
                                                    : graph.add(std::move(node));
@@ -74,6 +77,7 @@ class OneDnnBackend final : public Backend {
     remove_dead_nodes(graph);
     choose_layouts(graph);
     simplify(graph);
+    kernels::absorb_gathered_rows(graph);
 
     std::vector<Step> steps;
     for (fusion::Group& group : fusion::fuse(graph)) {

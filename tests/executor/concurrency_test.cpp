@@ -37,14 +37,15 @@ TEST(Concurrency, EagerCallsShareARuntime) {
 }
 
 TEST(Concurrency, CallsShareAProgramAndItsPackedWeights) {
-  ExportedProgram exported{.graph = parse_graph(R"(graph(%w : Tensor, %x : Tensor):
+  ExportedProgram exported{.graph = parse_graph(R"(graph(%w : Float(64, 48), %x : Float(*, 64)):
     %y : Tensor = aten::mm(%x, %w)
     %z : Tensor = aten::relu(%y)
     return (%z))")};
   const Tensor weight = aten::full({64, 48}, 2, DType::Float32);
   weight.storage()->freeze();
   exported.weights = {{"w", ExportedProgram::Weight::Kind::Parameter, weight}};
-  exported.inputs = {{.name = "x", .type = exported.graph.values[1].type}};
+  exported.inputs = {
+      {"x", exported.graph.values[1].type, {"Symbol('s0')", ""}, {{2, 64}, {64, 1}}}};
   exported.output_names = {"z"};
   Runtime runtime(kOptions);
   const Program program(exported, runtime);

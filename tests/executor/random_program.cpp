@@ -175,8 +175,14 @@ class Program {
                : prims::add(x, broadcast_to(convert(reduced, x.dtype()), x.sizes()));
   }
 
+  /// `count` indices in [-1, 4], some of which may be out of range.
+  Tensor rows_of(Dim count) {
+    const Tensor scattered = prims::iota(count) * 7 + dice_.below(6);
+    return prims::fmod(scattered, prims::full({count}, 6, DType::Int64)) - 1;
+  }
+
   Tensor rearrange(const Tensor& x, int64_t dim) {
-    switch (dice_.below(7)) {
+    switch (dice_.below(11)) {
       case 0:
         return prims::cat({x, partner(x)}, dim);
       case 1:
@@ -186,12 +192,25 @@ class Program {
         return gather_along(x, dim, convert(small(first), DType::Int64));
       }
       case 3:
-        return aten::flip(x, {dim});
+        return aten::flip(x, dice_.below(2) == 0 ? Ints{dim} : dice_.order(x.rank()));
       case 4:
         return dice_.below(2) == 0 ? prims::argsort(x, dim, dice_.below(2) == 0)
                                    : prims::scan(small(x), dim, dice_.pick({"sum", "max"}));
       case 5:
         return prims::add(convert(positions(x.sizes(), dim), x.dtype()), x);
+      case 6:
+        return prims::add(AdvancedIndex(x, {rows_of(x.size(0))}).gather(), x);
+      case 7: {
+        const Tensor rows = AdvancedIndex(small(x), {rows_of(x.size(0))}).gather();
+        const Tensor bags = aten::zeros(with_size(rows.sizes(), 0, 2), rows.dtype());
+        AdvancedIndex(bags, {rows_of(x.size(0))}).scatter(rows, dice_.pick({"sum", "max"}));
+        return bags;
+      }
+      case 8:
+        return x.rank() < 2 ? x
+                            : AdvancedIndex(aten::transpose(x, 0, dim),
+                                            {along(rows_of(3), 0, 2), rows_of(2)})
+                                  .gather();
       default:
         if (x.rank() < 2 || x.numel() * x.size(-2) > 20 * kMostElements) {
           return x;

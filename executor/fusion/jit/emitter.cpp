@@ -26,6 +26,9 @@ using Xbyak::RegExp;
 constexpr int kCacheLine = 64;
 /// What folding accumulators needs.
 constexpr int kFewestTemporaries = 4;
+/// A longer body that is short of registers waits on its own results, and runs faster in two
+/// passes.
+constexpr std::size_t kMostCrampedSteps = 70;
 
 Steps folding(const Routine& routine, int copies) {
   VectorCode code(routine.body.target());
@@ -68,8 +71,10 @@ class Emitter final : public InstructionWriter {
     const auto fits = [&](int copies, int kept) {
       return needed(copies) + kept <= free_vectors() && allocation_.masks * copies <= kFreeMasks;
     };
-    copies_ =
-        fits(kMostCopies, is_wide() ? invariants / 2 : 0) ? kMostCopies : (fits(2, 0) ? 2 : 1);
+    if (body_.size() > kMostCrampedSteps && !fits(kMostCopies, invariants / 2)) {
+      return false;
+    }
+    copies_ = fits(kMostCopies, 0) ? kMostCopies : (fits(2, 0) ? 2 : 1);
     first_temporary_ = reductions * copies_;
     int next = needed(copies_);
     for (Slot slot = 0; slot < std::ssize(body_) && next < free_vectors(); ++slot) {
@@ -307,11 +312,10 @@ class Emitter final : public InstructionWriter {
 }  // namespace
 
 std::optional<Isa> available_isa() {
-  const std::int64_t targets = hwy::SupportedTargets();
-  if ((targets & HWY_AVX3) != 0) {
+  if (vector_target() <= HWY_AVX3) {  // Better targets have lower numbers.
     return Isa::Avx512;
   }
-  return (targets & HWY_AVX2) != 0 ? std::optional(Isa::Avx2) : std::nullopt;
+  return vector_target() == HWY_AVX2 ? std::optional(Isa::Avx2) : std::nullopt;
 }
 
 std::optional<MachineCode> emit(const Routine& routine) {

@@ -176,13 +176,18 @@ class RoutineBuilder {
       return routine_.body.constant(source.dtype, *source.constant);
     }
     merged_.in.push_back(id);
-    if (is_stream(facts_, id)) {
-      return values_[id] = routine_.body.step(Code::Load, {}, stream_of(id));
+    const bool streams = is_stream(facts_, id);
+    if (!streams) {
+      routine_.row_values.push_back(
+          {facts_.positions[id], facts_.tiles[id].row_stride, source.dtype});
     }
-    routine_.row_values.push_back(
-        {facts_.positions[id], facts_.tiles[id].row_stride, source.dtype});
-    return values_[id] = routine_.body.step(
-               Code::RowValue, {}, static_cast<std::int32_t>(routine_.row_values.size() - 1));
+    const Slot value =
+        streams ? routine_.body.step(Code::Load, {}, stream_of(id))
+                : routine_.body.step(Code::RowValue, {}, std::ssize(routine_.row_values) - 1);
+    if (source.is_bfloat16) {
+      routine_.body.note_bfloat16(value);
+    }
+    return values_[id] = value;
   }
 
   std::int32_t stream_of(RegisterId id) {
@@ -218,7 +223,7 @@ class Merger {
     } else if (run.size() == 1) {
       into.push_back(run.front());
     } else {
-      merge(run.first(run.size() / 2), false, into);
+      merge(run.first(run.size() / 2), prefetches, into);
       merge(run.subspan(run.size() / 2), false, into);
     }
   }

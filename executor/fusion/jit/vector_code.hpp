@@ -115,6 +115,8 @@ class VectorCode {
   /// width.
   Slot convert(Slot value, DType from, DType to);
   Slot round(Slot value, DType narrow);
+  /// Promises that `value` was rounded to bfloat16, which makes later roundings cheaper.
+  void note_bfloat16(Slot value) { short_nans_[value] = true; }
 
   // What `FloatMath` is written on.
   Slot literal(float value);
@@ -139,10 +141,13 @@ class VectorCode {
   Slot bitwise(Prim prim, Slot a, Slot b);
   Slot float_arithmetic(Prim prim, Slot a, Slot b);
   Slot int_arithmetic(Prim prim, Slot a, Slot b);
+  bool has_short_nans(const VectorStep& value) const;
   Slot rounded_to_bfloat16(Slot value);
 
   Target target_;
   std::vector<VectorStep> steps_;
+  /// `has_short_nans` of each step.
+  std::vector<bool> short_nans_;
 };
 
 }  // namespace primref::fusion::jit

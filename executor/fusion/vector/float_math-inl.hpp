@@ -111,13 +111,13 @@ struct FloatMath {
     const auto is_subnormal = ops.greater(ops.literal(0x1p-126F), x);
     const V normal = ops.select(is_subnormal, ops.mul(x, ops.literal(0x1p24F)), x);
     const V octaves = ops.octaves_above(normal, 0x1.6a09e6p-1F);
+    const V n = ops.select(is_subnormal, ops.sub(octaves, ops.literal(24)), octaves);
     const V f = ops.sub(ops.scale(normal, ops.sub(ops.literal(0), octaves)), ops.literal(1));
     // A minimax fit of log1p on [sqrt(1/2) - 1, sqrt(2) - 1], to 0.11 ULP.
     const V tail =
         polynomial(f, -0.5F, 0x1.555554p-2F, -0x1.000226p-2F, 0x1.99a008p-3F, -0x1.547244p-3F,
                    0x1.22da1cp-3F, -0x1.0d8544p-3F, 0x1.055b72p-3F, -0x1.38b582p-4F);
-    return {ops.select(is_subnormal, ops.sub(octaves, ops.literal(24)), octaves),
-            ops.mul_add(ops.mul(f, f), tail, f)};
+    return {n, ops.mul_add(ops.mul(f, f), tail, f)};
   }
 
   /// `ordinary` where `x` is positive and finite, and what every logarithm gives elsewhere.

@@ -61,6 +61,17 @@ HWY_INLINE void copy_row(T* target, const T* source, std::int64_t count) {
   }
 }
 
+/// `source` is the row's first element, which lies last in memory.
+template <class T>
+HWY_INLINE void reverse_row(T* target, const T* source, std::int64_t count) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  for (std::int64_t next = 0; next < count; next += kLanes) {
+    const std::int64_t i = std::min(next, count - kLanes);
+    hn::StoreU(hn::Reverse(d, hn::LoadU(d, source - i - (kLanes - 1))), d, target + i);
+  }
+}
+
 template <class T>
 HWY_INLINE void fill_row(T* target, T value, std::int64_t count) {
   const Tag<T> d;
@@ -177,6 +188,10 @@ void move_to_dense_rows(Tile out, Tile in, std::int64_t rows, std::int64_t colum
   } else if (in.column_stride == 0) {
     for (std::int64_t row = 0; row < rows; ++row) {
       fill_row(out.row<T>(row), element<T>(from(in, row, 0).start), columns);
+    }
+  } else if (in.column_stride == -kSize<T> && is_long) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      reverse_row(out.row<T>(row), in.row<T>(row), columns);
     }
   } else if (in.row_stride == kSize<T> && rows >= kSide && columns >= kSide) {
     transpose<T>(out, in, rows, columns);
@@ -385,6 +400,17 @@ HWY_EXPORT(find_check);
 TileFunction move_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_move)(size); }
 TileFunction spread_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_spread)(size); }
 TileFunction gather_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_gather)(size); }
+TileFunction pointing_function() {
+  return [](const Instruction& instruction, const Tile* tiles, std::int64_t, std::int64_t) {
+    const auto number = [&](std::size_t i) {
+      return *tiles[instruction.in[i]].row<std::int64_t>(0);
+    };
+    // Each thread has an array of tiles of its own.
+    const_cast<Tile&>(tiles[instruction.out]).start =
+        tiles[instruction.in[0]].start +
+        std::clamp<std::int64_t>(number(1), 0, number(2)) * number(3);
+  };
+}
 TileFunction position_function(DType lanes) { return HWY_DYNAMIC_DISPATCH(find_position)(lanes); }
 TileFunction check_function(DType lanes, std::int64_t witness_size) {
   return HWY_DYNAMIC_DISPATCH(find_check)(lanes, witness_size);

@@ -116,6 +116,8 @@ void reduce_rows(const Instruction& instruction, const Tile* tiles, std::int64_t
 
 }  // namespace
 
+std::int64_t own_target() { return HWY_TARGET; }
+
 TileFunction find_reduction(Prim combine, DType lanes) {
   return with_lanes(lanes, [&]<class T>(T) {
     return with_binary<Prim::Add, Prim::Mul, Prim::Maximum, Prim::Minimum>(
@@ -129,7 +131,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace primref::fusion {
 
+HWY_EXPORT(own_target);
 HWY_EXPORT(find_reduction);
+
+// `hwy::SupportedTargets` asks the processor each time, which is slow in a virtual machine.
+std::int64_t vector_target() { return HWY_DYNAMIC_DISPATCH(own_target)(); }
 
 TileFunction row_reduce_function(Prim combine, DType lanes) {
   return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes);
