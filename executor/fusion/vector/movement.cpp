@@ -231,31 +231,33 @@ void spread(const Instruction& instruction, const Tile* tiles, std::int64_t /*ro
   }
 }
 
-/// Copies one block from `source` if its indices count up or down by one within [0, `last`], as
-/// most do in a flip or a padding.
+/// One block of elements from a dense `source`. Indices that count up or down by one, as most do in
+/// a padding, take a single load.
 template <class T>
-HWY_INLINE bool try_gather_run(T* target, const T* source, const std::int64_t* index,
-                               std::uint64_t last) {
+HWY_INLINE void gather_block(T* target, const T* source, const std::int64_t* index,
+                             std::int64_t last) {
   const BlockTag<T> d;
   constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(d));
   const hn::CappedTag<std::int64_t, kSide> wide;
-  const std::int64_t low = std::min(index[0], index[kSide - 1]);
-  const std::int64_t high = std::max(index[0], index[kSide - 1]);
-  if (low < 0 || static_cast<std::uint64_t>(high) > last || high - low != kSide - 1) {
-    return false;
-  }
-  const bool ascends = low == index[0];
-  const auto first = hn::Set(wide, index[0]);
+  alignas(kVectorBytes) std::array<std::int64_t, kSide> at;
   for (std::int64_t i = 0; i < kSide; i += hn::MaxLanes(wide)) {
-    const auto next = hn::LoadU(wide, index + i);
-    const auto distance = ascends ? hn::Sub(next, first) : hn::Sub(first, next);
-    if (!hn::AllTrue(wide, hn::Eq(distance, hn::Iota(wide, i)))) {
-      return false;
-    }
+    hn::Store(hn::Clamp(hn::LoadU(wide, index + i), hn::Zero(wide), hn::Set(wide, last)), wide,
+              &at[i]);
   }
-  const auto values = hn::LoadU(d, source + low);
-  hn::StoreU(ascends ? values : hn::Reverse(d, values), d, target);
-  return true;
+  const bool ascends = at.back() > at.front();
+  bool is_run = std::abs(at.back() - at.front()) == kSide - 1;
+  for (std::int64_t i = 0; is_run && i < kSide; i += hn::MaxLanes(wide)) {
+    const auto distance = hn::Sub(hn::Load(wide, &at[i]), hn::Set(wide, at.front()));
+    is_run = hn::AllTrue(wide, hn::Eq(ascends ? distance : hn::Neg(distance), hn::Iota(wide, i)));
+  }
+  if (is_run) {
+    const auto values = hn::LoadU(d, source + std::min(at.front(), at.back()));
+    return hn::StoreU(ascends ? values : hn::Reverse(d, values), d, target);
+  }
+#pragma GCC unroll 16
+  for (std::int64_t i = 0; i < kSide; ++i) {
+    std::memcpy(target + i, source + at[i], sizeof(T));
+  }
 }
 
 template <class T>
@@ -273,7 +275,6 @@ void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows
     return index * stride;
   };
   constexpr auto kSide = static_cast<std::int64_t>(hn::MaxLanes(BlockTag<T>()));
-  const bool may_run = in.column_stride == 0 && stride == kSize<T>;
   for (std::int64_t row = 0; row < rows; ++row) {
     auto* target = tiles[instruction.out].row<std::byte>(row);
     const std::int64_t* index = indices.row<std::int64_t>(row);
@@ -284,21 +285,17 @@ void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows
       move_to_dense_rows<T>({std::bit_cast<std::uintptr_t>(target), 0, kSize<T>},
                             {first + offset(*index), 0, in.column_stride}, 1, columns);
     } else {
-      const auto one_by_one = [&](std::int64_t start, std::int64_t end) {
-#pragma GCC unroll 4
-        for (std::int64_t column = start; column < end; ++column) {
-          const T value = element<T>(first + column * in.column_stride + offset(index[column]));
-          std::memcpy(target + column * kSize<T>, &value, sizeof value);
-        }
-      };
       std::int64_t column = 0;
-      for (; may_run && column + kSide <= columns; column += kSide) {
-        if (!try_gather_run(reinterpret_cast<T*>(target) + column, std::bit_cast<const T*>(first),
-                            index + column, last)) {
-          one_by_one(column, column + kSide);
-        }
+      for (; in.column_stride == 0 && stride == kSize<T> && column + kSide <= columns;
+           column += kSide) {
+        gather_block(reinterpret_cast<T*>(target) + column, std::bit_cast<const T*>(first),
+                     index + column, last);
       }
-      one_by_one(column, columns);
+#pragma GCC unroll 4
+      for (; column < columns; ++column) {
+        const T value = element<T>(first + column * in.column_stride + offset(index[column]));
+        std::memcpy(target + column * kSize<T>, &value, sizeof value);
+      }
     }
   }
 }
