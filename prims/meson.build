@@ -15,5 +15,5 @@ parts += static_library(
   'special/gamma.cpp',
   'special/polynomials.cpp',
   dependencies: [internal, boost_math],
-  override_options: cold_code,
+  override_options: cold_code + ['b_ndebug=true'],
 )

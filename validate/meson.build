@@ -6,6 +6,7 @@ sources += files(
   'bounds/convert.cpp',
   'bounds/elementwise.cpp',
   'bounds/evaluator.cpp',
+  'bounds/latitude.cpp',
   'bounds/shadow_buffer.cpp',
   'cases/values.cpp',
   'judge/elements.cpp',

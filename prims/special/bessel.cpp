@@ -36,6 +36,9 @@ double limit_at(double x) { return std::isnan(x) ? x : 0; }
 }  // namespace
 
 double airy_ai(double x) {
+  if (std::abs(x) < 1e-20) {  // Boost's power of such an `x` may underflow.
+    return boost::math::airy_ai(0.0, kQuiet);
+  }
   // Above 110 it underflows.
   return std::isfinite(x) && x < 110 ? boost::math::airy_ai(x, kQuiet) : limit_at(x);
 }

@@ -58,6 +58,8 @@ def _plain(result: Any) -> Any:
     if isinstance(result, torch.Tensor):
         if result._is_zerotensor():
             raise NotImplementedError("a lazy zero tensor has no memory to judge")
+        if dtype_name(result.dtype) not in _primref.DType.__members__:
+            raise NotImplementedError(f"primref has no dtype like {result.dtype}")
         return result.detach().resolve_conj().resolve_neg()
     if isinstance(result, list | tuple):
         return [_plain(item) for item in result]

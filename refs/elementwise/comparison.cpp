@@ -43,7 +43,8 @@ Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol
     const DType dtype = is_exact(self.dtype()) ? default_dtype() : self.dtype();
     const Tensor distance = aten::abs(convert(a, dtype) - convert(b, dtype));
     const Tensor allowed = atol + aten::abs(convert(b, dtype) * rtol);
-    const Tensor close = (a == b) | (isfinite(distance) & (distance <= allowed));
+    const Tensor close =
+        rtol == 0 && atol == 0 ? a == b : (a == b) | (isfinite(distance) & (distance <= allowed));
     return equal_nan ? close | (isnan(a) & isnan(b)) : close;
   };
   return elementwise(Predicate, formula, self, other);

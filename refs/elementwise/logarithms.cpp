@@ -70,7 +70,8 @@ Tensor logit_backward(const Tensor& grad_output, const Tensor& self, optional<do
   const auto formula = [&](const Tensor& grad, const Tensor& p) {
     const bool clamps = eps >= 0.0;
     const Tensor lowest = convert(clamps ? *eps : 0, p.dtype());
-    return aten::where((p < lowest) | (p > 1 - lowest), clamps ? 0 : kNaN, grad / (p * (1 - p)));
+    return aten::where((p < lowest) | (p > 1 - lowest), clamps ? 0 : kNaN,
+                       grad / aten::abs(p * (1 - p)));
   };
   return elementwise(Default, formula, grad_output, self);
 }

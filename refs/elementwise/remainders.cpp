@@ -36,7 +36,11 @@ Tensor gcd(Tensor a, Tensor b) {
   return prims::abs(a);
 }
 
-Tensor lcm(const Tensor& a, const Tensor& b) { return prims::abs(prims::div(a, gcd(a, b)) * b); }
+/// As in C, narrow integers only wrap around at the end.
+Tensor lcm(const Tensor& a, const Tensor& b) {
+  const DType wide = promote_types(a.dtype(), DType::Int32);
+  return convert(prims::abs(convert(prims::div(a, gcd(a, b)), wide) * b), a.dtype());
+}
 
 }  // namespace
 

@@ -69,7 +69,9 @@ Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& sour
 }
 
 Tensor masked_select_backward(const Tensor& grad, const Tensor& input, const Tensor& mask) {
-  return masked_scatter(aten::zeros(input.sizes(), input.dtype()), mask, grad);
+  const Tensor shape = broadcast_to(input, broadcast_shapes(input.sizes(), mask.sizes()));
+  return with_strides(masked_scatter(aten::zeros(input.sizes(), input.dtype()), mask, grad),
+                      preserved_strides(shape.layout()));
 }
 
 Tensor masked_scatter_backward(const Tensor& grad_output, const Tensor& mask, const Shape& sizes) {

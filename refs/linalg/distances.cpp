@@ -10,7 +10,10 @@ namespace {
 /// The norm along the last dimension, which is 0 if that is empty.
 Tensor length_of(const Tensor& differences, double p) {
   check(p >= 0, "p must not be negative, but is {}", p);
-  return aten::linalg_vector_norm(differences, known(differences.size(-1) == 0) ? 1 : p, Ints{-1});
+  // A lone difference takes the same steps as several, which the norm of one element skips.
+  const bool is_short = known(differences.size(-1) <= 1);
+  return aten::linalg_vector_norm(
+      is_short ? aten::constant_pad_nd(differences, {0, 1}) : differences, p, Ints{-1});
 }
 
 /// `[..., P, R, M]`, from `[..., P, M]` and `[..., R, M]`.

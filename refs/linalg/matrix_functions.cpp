@@ -202,7 +202,7 @@ void register_matrix_functions(Library& library) {
       .dtypes(kInexact)
       .inputs(exp_backward_inputs);
   library.def("linalg_vander(Tensor x, *, SymInt? N=None) -> Tensor", linalg_vander)
-      .dtypes(kNumeric)
+      .dtypes(kNumeric - DTypeSet{DType::Float16, DType::BFloat16})
       .inputs(vander_inputs);
   library.def("vander(Tensor x, int? N=None, bool increasing=False) -> Tensor", vander)
       .inputs(vander_inputs);

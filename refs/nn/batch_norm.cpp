@@ -29,9 +29,13 @@ Tensor as_vector(const Tensor& statistic, DType dtype) {
 }
 
 Tensor finish_like(const Tensor& value, const Tensor& input) {
-  return finish(
-      value, input.dtype(),
-      input.is_contiguous() ? MemoryFormat::Contiguous : suggested_format(input.layout()));
+  for (const MemoryFormat format :
+       {MemoryFormat::Contiguous, MemoryFormat::ChannelsLast, MemoryFormat::ChannelsLast3d}) {
+    if (input.is_contiguous(format)) {
+      return finish(value, input.dtype(), format);
+    }
+  }
+  return finish(value, input.dtype(), suggested_format(input.layout()));
 }
 
 /// Moves `running` towards the mean over the samples of `observed`.

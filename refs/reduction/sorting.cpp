@@ -201,7 +201,10 @@ void register_sorting(Library& library) {
            mode)
       .dtypes(kReal)
       .out("values", {"values", "indices"})
-      .inputs(nonempty_tensor_and_dim);
+      .inputs([](Draw& draw) -> Values {  // Eager sorts with `<`, which gives NaN no place.
+        const Tensor x = draw.tensor(draw.shape(0, 4, 1), kFinite);
+        return {x, draw.dim(x.rank()), draw.flag()};
+      });
 }
 
 }  // namespace primref::refs

@@ -141,6 +141,7 @@ void register_sums(Library& library) {
           "nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> "
           "Tensor",
           nansum)
+      .dtypes(kReal)
       .out()
       .out_dtype(OutDType::ComputeIn)
       .inputs(tensor_and_dims);
@@ -149,7 +150,7 @@ void register_sums(Library& library) {
           "nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
           "-> Tensor",
           nanmean)
-      .dtypes(kInexact)
+      .dtypes(kFloating)
       .out()
       .out_dtype(OutDType::ComputeIn)
       .inputs(tensor_and_dims);

@@ -15,8 +15,9 @@ Shape grid_sizes(const Shape& size) {
 Tensor homogeneous_points(const Shape& sizes, bool align_corners, DType dtype) {
   Tensors coordinates;
   for (int64_t d = std::ssize(sizes); d-- > 0;) {
-    const Tensor doubled = convert(positions(sizes, d) * 2 - (sizes[d] - 1), dtype);
-    coordinates.push_back(doubled / (align_corners ? max(sizes[d] - 1, 1) : sizes[d]));
+    const Tensor doubled = convert(positions(sizes, d) * 2, dtype);
+    const Dim span = align_corners ? max(sizes[d] - 1, 1) : sizes[d];
+    coordinates.push_back(doubled / span - convert(sizes[d] - 1, dtype) / span);
   }
   coordinates.push_back(aten::ones(sizes, dtype));
   return aten::flatten(aten::stack(coordinates, -1), 0, -2);

@@ -216,8 +216,9 @@ template <bool kMasked>
 Values backward_inputs(Draw& draw, int64_t dims) {
   Values arguments = sampling_inputs(draw, dims);
   const Shape points = subshape(arguments[1].tensor().sizes(), 1, -1);
+  // Whether a slope of 0 lets an infinite gradient through depends on the formula.
   arguments.insert(arguments.begin(),
-                   draw.tensor(with_spatial_sizes(arguments[0].tensor(), points)));
+                   draw.tensor(with_spatial_sizes(arguments[0].tensor(), points), {-2e4, 2e4}));
   if (kMasked) {
     arguments.emplace_back(Values{true, true});
   }

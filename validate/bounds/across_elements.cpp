@@ -37,7 +37,9 @@ class Joining {
         format_(node.prim == Prim::Scatter ? Format(dtype_, precision.of_steps)
                                            : Format(compute_dtype(dtype_), precision.of_sums)),
         stored_(dtype_, {}),
-        unstable_(node.prim == Prim::Argsort && precision.unstable_sorts) {}
+        unstable_(node.prim == Prim::Argsort && precision.unstable_sorts),
+        steps_(compute_dtype(dtype_), precision.of_steps),
+        flushes_(precision.flushes_factors && node.is_in(PrimGroup::Contraction)) {}
 
   Bounded result() const {
     Bounded result;
@@ -81,13 +83,25 @@ class Joining {
           const bool unknown =
               !is_exact(x.dtype) && (format_.may_overflow(number) || stored_.may_overflow(number) ||
                                      (parts == 2 && !finite));
-          bound += unknown ? kUnknown : number.bound();
+          bound += unknown ? kUnknown : number.bound() + (finite ? loss_as_factor(number) : 0);
         }
         const double first = x.values[i * parts];
         measures[i] = measure(magnitude, bound, first > 0 ? 1.0 : first < 0 ? -1.0 : 0.0, k);
       }
       return measures;
     });
+  }
+
+  /// What a factor may lose on its way into a contraction: a computed one may be stored first.
+  double loss_as_factor(Estimate x) const {
+    if (!node_.is_in(PrimGroup::Contraction) || is_exact(dtype_)) {
+      return 0;
+    }
+    const double size = std::abs(x.value);
+    if (flushes_ && size < format_.smallest_normal) {
+      return size;
+    }
+    return x.error != 0 && steps_.unit > format_.unit ? steps_.unit * size + steps_.tiny : 0;
   }
 
   template <class Test>
@@ -218,19 +232,10 @@ class Joining {
   }
 
   Numbers term_counts(std::size_t count) const {
-    const Access& first = node_.operands.front();
-    const Access& last = node_.operands.back();
-    std::int64_t terms = 0;
-    if (node_.prim == Prim::Sum) {
-      terms = first.numel() / node_.numel();
-    } else if (node_.prim == Prim::Matmul) {
-      terms = first.sizes.back();
-    } else if (node_.prim == Prim::Convolution) {
-      terms = last.numel() / node_.sizes[1];
-    } else {
+    if (node_.prim == Prim::Scan || node_.prim == Prim::Scatter) {
       return measured(node_, [](auto...) { return 1.0; });
     }
-    return Numbers(count, static_cast<double>(terms));
+    return Numbers(count, static_cast<double>(term_count(node_)));
   }
 
   /// How often a sum meets each value, as it does in an expanded tensor. A run of one value is
@@ -285,8 +290,9 @@ class Joining {
   /// What the operands' own errors add up to.
   Numbers inherited_errors(std::size_t count) const {
     const auto is_plain = [&](const Bounded& x) {
-      return !has_errors(x) && (!is_complex(dtype_) ||
-                                std::ranges::all_of(x.values, [](double v) { return v - v == 0; }));
+      return !flushes_ && !has_errors(x) &&
+             (!is_complex(dtype_) ||
+              std::ranges::all_of(x.values, [](double v) { return v - v == 0; }));
     };
     if (!node_.is_in(PrimGroup::Contraction)) {
       return all_data(is_plain)
@@ -327,7 +333,9 @@ class Joining {
       } else {
         const double roundings = 2 + std::min(terms[i], 1 + std::sqrt(terms[i]) + imbalance[i]);
         double bound = errors[i] - kEitherSign;
-        bound += copies ? 0 : roundings * format_.unit * magnitudes[i] + terms[i] * format_.tiny;
+        bound += copies ? 0
+                        : roundings * format_.unit * magnitudes[i] +
+                              terms[i] * (flushes_ ? format_.smallest_normal : format_.tiny);
         bound += is_half(dtype_) ? half_ulp(dtype_, std::abs(value) + bound) : 0;
         const bool exact = integers && magnitudes[i] * format_.unit < 1 && stored_.holds(value);
         errors[i] = exact || (copies && certain) ? -bound : bound;
@@ -342,9 +350,19 @@ class Joining {
   Format format_;
   Format stored_;
   bool unstable_;
+  Format steps_;
+  bool flushes_;
 };
 
 }  // namespace
+
+std::int64_t term_count(const Node& node) {
+  if (node.prim == Prim::Matmul) {
+    return node.operands.front().sizes.back();
+  }
+  return node.prim == Prim::Sum ? node.operands.front().numel() / node.numel()
+                                : node.operands.back().numel() / node.sizes[1];
+}
 
 Numbers interpret(Node node, DType dtype, std::span<const Numbers* const> operands) {
   const DType wide = is_exact(dtype) ? DType::Int64 : promote_types(dtype, DType::Float64);

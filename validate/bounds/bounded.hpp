@@ -62,6 +62,8 @@ struct Precision {
   DTypeSet of_sums = {};
   /// Whether a sort may put equal elements in any order.
   bool unstable_sorts = false;
+  /// Whether a contraction may take subnormal factors for 0, as bfloat16 instructions do.
+  bool flushes_factors = false;
 };
 
 /// The worst that arithmetic in a stated dtype, or in any of the `lower` ones, does to a value.

@@ -74,6 +74,36 @@ Bounded gathered(const Node& node, const ShadowBuffer& buffer, Operands indices)
   return result;
 }
 
+/// The number of terms if `id` is a contraction, or a copy or a multiple of one. Else 0.
+std::int64_t contracted_terms(const PrimGraph& graph, NodeId id) {
+  for (int depth = 0; depth < 4 && !graph[id].is_in(PrimGroup::Contraction); ++depth) {
+    const Node& node = graph[id];
+    if (node.prim != Prim::Convert && node.prim != Prim::Mul) {
+      return 0;
+    }
+    const NodeId first = node.operands.front().node;
+    id = graph[first].prim == Prim::Full ? node.operands.back().node : first;
+  }
+  return graph[id].is_in(PrimGroup::Contraction) ? term_count(graph[id]) : 0;
+}
+
+/// A kernel may start a contraction's sum from the bias, and then rounds that at every term.
+void allow_starting_from_bias(const PrimGraph& graph, const Node& add, Operands operands,
+                              const Precision& precision) {
+  for (std::size_t k = 0; k < 2 && !is_exact(add.dtype); ++k) {
+    const auto terms = static_cast<double>(contracted_terms(graph, add.operands[1 - k].node));
+    if (terms == 0 || contracted_terms(graph, add.operands[k].node) > 0) {
+      continue;
+    }
+    const double share = terms * Format(compute_dtype(add.dtype), precision.of_sums).unit;
+    Bounded& bias = operands[k];
+    for (std::size_t i = 0; i < bias.values.size(); ++i) {
+      const double more = std::isfinite(bias.values[i]) ? share * std::abs(bias.values[i]) : 0;
+      bias.errors[i] += entry(bias, i).is_certain() ? -more : more;
+    }
+  }
+}
+
 Bounded compute(const Node& node, Operands operands, const Precision& precision) {
   switch (node.prim) {
     case Prim::Full:
@@ -127,6 +157,9 @@ std::vector<Evaluator::Buffer> Evaluator::run(const PrimGraph& graph, const Prec
     const bool skips_first = node.prim == Prim::Gather || node.prim == Prim::CopyTo;
     for (std::size_t k = skips_first ? 1 : 0; k < node.operands.size(); ++k) {
       operands.push_back(buffers[node.operands[k].node]->load(node.operands[k]));
+    }
+    if (node.prim == Prim::Add) {
+      allow_starting_from_bias(graph, node, operands, precision);
     }
     if (node.is_leaf()) {
       buffers[id] = buffer_of(node.storage);

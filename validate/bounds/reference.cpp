@@ -5,6 +5,8 @@
 
 #include "decomp/simplify.hpp"
 #include "validate/bounds/evaluator.hpp"
+#include "validate/bounds/latitude.hpp"
+#include "validate/cases/case.hpp"
 
 namespace primref::validate {
 namespace {
@@ -101,6 +103,15 @@ class ReferenceRun final : public Context {
       }
     }
     finish(outputs);
+    // Some refs are a mere copy at some sizes, as a pooling is. Ops that only ever move elements
+    // are told from those by taking bool.
+    const Operator& owner = rule_owner(op);
+    const bool is_plain = owner.pointwise || owner.primitive || owner.dtypes.contains(DType::Bool);
+    latitude_ = {.sums_squares = has_root_ && !owner.pointwise && !owner.primitive,
+                 .is_normwise =
+                     owner.family.starts_with("fft/") || owner.family == "linalg/matrix_functions"};
+    is_single_step_ =
+        steps_ <= 1 && is_plain && !latitude_.is_normwise && !claims_.working_precision;
 
     for (std::size_t i = 0; i < result_count; ++i) {
       reference.results.push_back(contents(outputs[i]));
@@ -114,7 +125,8 @@ class ReferenceRun final : public Context {
       reference.written.push_back(written ? std::optional(contents(x)) : std::nullopt);
     }
     reference.is_ambiguous = is_ambiguous_ || evaluator_.has_open_assertion();
-    reference.is_single_step = steps_ <= 1 && !claims_.working_precision;
+    reference.is_single_step = is_single_step_;
+    reference.sums_squares = latitude_.sums_squares;
     const bool rounds_early =
         precision_.of_steps - DTypeSet{DType::Float32} != DTypeSet{} && steps_ > 1;
     reference.is_integer_arithmetic = steps_ > 0 && only_sums_and_products_ && !rounds_early &&
@@ -126,6 +138,9 @@ class ReferenceRun final : public Context {
  private:
   Bounded contents(const Tensor& output) {
     Bounded array = evaluator_.load(output);
+    if (!is_single_step_) {
+      allow_other_formulas(array, latitude_);
+    }
     if (has_sorted_ && precision_.unstable_sorts && is_floating(array.dtype)) {
       // The two zeros tie, so either may come first.
       std::ranges::transform(array.errors, array.values, array.errors.begin(),
@@ -145,6 +160,7 @@ class ReferenceRun final : public Context {
       }
       if (is_half(output.dtype()) && !claims_.rounds_half_once) {
         precision_.of_steps = precision_.of_steps | DTypeSet{output.dtype()};
+        precision_.flushes_factors |= output.dtype() == DType::BFloat16;
       }
     }
     // A ref may compute in float64 for its own accuracy, which is no demand on a kernel.
@@ -163,7 +179,9 @@ class ReferenceRun final : public Context {
     for (const Node& node : graph.nodes) {
       const Arithmetic arithmetic = arithmetic_of(node);
       has_sorted_ |= node.prim == Prim::Argsort;
-      steps_ += arithmetic == Arithmetic::None ? 0 : 1;
+      has_root_ |= node.prim == Prim::Sqrt;
+      // A special function is a long formula in any kernel.
+      steps_ += node.prim == Prim::Host ? 2 : (arithmetic == Arithmetic::None ? 0 : 1);
       only_sums_and_products_ &= arithmetic != Arithmetic::Other &&
                                  (node.prim != Prim::Full || is_integral(node.attributes[1]));
     }
@@ -178,6 +196,9 @@ class ReferenceRun final : public Context {
   std::int64_t steps_ = 0;
   bool only_sums_and_products_ = true;
   bool has_sorted_ = false;
+  bool has_root_ = false;
+  bool is_single_step_ = true;
+  Latitude latitude_;
   bool is_ambiguous_ = false;
 };
 

@@ -28,6 +28,8 @@ struct Reference {
   /// Whether the ref rounds at most once. Longer formulas have honest variants that differ in the
   /// sign of a zero, and in whether an infinity turns into NaN.
   bool is_single_step = true;
+  /// Whether a result may be the root of a sum of squares, which overflows long before it does.
+  bool sums_squares = false;
   /// Whether it only adds and multiplies integers, so that a certain value is right in any order.
   bool is_integer_arithmetic = false;
 };

@@ -23,6 +23,9 @@ Bounded bound_convert(const Node& node, Bounded source);
 /// A reduction, scan, sort, scatter or contraction.
 Bounded bound_across_elements(const Node& node, Operands operands, const Precision& precision);
 
+/// The terms in each result of a `sum` or a contraction.
+std::int64_t term_count(const Node& node);
+
 /// Runs `node` on the interpreter in int64, float64 or complex128, with operands in row-major
 /// order. Indices are int64, and the other operands and the result are widened from `dtype`.
 Numbers interpret(Node node, DType dtype, std::span<const Numbers* const> operands);

@@ -126,7 +126,14 @@ bool make_smaller(Choices& choices) {
 }
 
 bool is_claimed(const Case& drawn, const Claims& claims) {
-  return std::ranges::all_of(tensors_in(drawn.arguments), [&](const Tensor& x) {
+  const Tensors tensors = tensors_in(drawn.arguments);
+  // In PyTorch these may promote to a half-precision complex dtype, which primref lacks.
+  if (std::ranges::any_of(tensors, is_half, &Tensor::dtype) &&
+      std::ranges::any_of(tensors,
+                          [](const Tensor& x) { return is_complex(x.dtype()) && x.rank() == 0; })) {
+    return false;
+  }
+  return std::ranges::all_of(tensors, [&](const Tensor& x) {
     const bool may_be_auxiliary = x.dtype() == DType::Bool || x.dtype() == DType::Int64;
     const bool dtype_fits =
         x.dtype() == drawn.dtype || (claims.mixed_dtypes && claims.dtypes.contains(x.dtype())) ||

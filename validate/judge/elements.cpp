@@ -17,7 +17,8 @@ double share(double distance, double bound) {
   return distance == 0 ? 0 : std::min(distance / bound, kPlainlyWrong);
 }
 
-double share_of_bound(double got, Estimate expected, double highest, bool single_step) {
+double share_of_bound(double got, Estimate expected, double highest, const Reference& reference) {
+  const bool single_step = reference.is_single_step;
   const double value = expected.value;
   if (std::isnan(got) || std::isnan(value)) {
     const bool alike =
@@ -31,7 +32,8 @@ double share_of_bound(double got, Estimate expected, double highest, bool single
     // Half precision does that in float32.
     const double headroom = single_step ? 1 : 0x1p16;
     const double ceiling = std::max<double>(highest, std::numeric_limits<float>::max());
-    return reach > highest || reach * headroom > ceiling ? 0 : kPlainlyWrong;
+    const double largest = reference.sums_squares ? reach * std::abs(reach) : reach;
+    return reach > highest || std::max(reach, largest) * headroom > ceiling ? 0 : kPlainlyWrong;
   }
   if (std::isinf(value)) {
     const bool at_the_brink = !expected.is_certain() && got / std::copysign(highest, value) > 0.999;
@@ -104,7 +106,7 @@ void judge_elements(const std::string& name, const Tensor& got, const Bounded& e
       const bool lost_sign = std::signbit(actual.values[i]) != std::signbit(expected.values[i]);
       wrong_zero = lost_sign && expected.errors[i] == 0 ? i : wrong_zero;
     } else {
-      error = share_of_bound(actual.values[i], estimate(i), highest, reference.is_single_step);
+      error = share_of_bound(actual.values[i], estimate(i), highest, reference);
     }
     wrong += error > 1 ? 1 : 0;
     if (error > worst) {

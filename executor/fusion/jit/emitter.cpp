@@ -24,6 +24,8 @@ using Xbyak::Reg64;
 using Xbyak::RegExp;
 
 constexpr int kCacheLine = 64;
+/// Before the entry. A sanitizer reads there, for the type of a function that it calls.
+constexpr int kLeadBytes = 16;
 /// What folding accumulators needs.
 constexpr int kFewestTemporaries = 4;
 /// A longer body that is short of registers waits on its own results, and runs faster in two
@@ -86,6 +88,7 @@ class Emitter final : public InstructionWriter {
   }
 
   void write() {
+    nop(kLeadBytes);
     enter();
     Xbyak::Label next_row;
     L(next_row);
@@ -324,7 +327,7 @@ std::optional<MachineCode> emit(const Routine& routine) {
     return std::nullopt;
   }
   emitter->write();
-  return MachineCode{emitter->getCode<TileFunction>(), emitter};
+  return MachineCode{std::bit_cast<TileFunction>(emitter->getCode() + kLeadBytes), emitter};
 }
 
 }  // namespace primref::fusion::jit
