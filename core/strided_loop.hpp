@@ -1,41 +1,44 @@
 // Visits the elements of strided layouts in row-major order.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "primref/core/dim.hpp"
 
 namespace primref {
 
-/// Calls `visit(offsets)` once for each index into `sizes`, where `offsets[k]` is that index's
-/// distance from the first element under `strides[k]`.
-template <std::size_t N, class Visit>
-void for_each_offsets(const Ints& sizes, const std::array<const Ints*, N>& strides, Visit&& visit) {
-  std::array<std::int64_t, N> offsets{};
-  std::int64_t count = 1;
-  for (const std::int64_t size : sizes) {
-    count *= size;
-  }
-  Ints index(sizes.size(), 0);
-  for (; count > 0; --count) {
-    visit(offsets);
-    for (std::size_t dim = sizes.size(); dim-- > 0;) {
-      const bool carry = ++index[dim] == sizes[dim];
-      for (std::size_t k = 0; k < N; ++k) {
-        offsets[k] += (*strides[k])[dim] * (carry ? 1 - sizes[dim] : 1);
-      }
-      if (!carry) {
-        break;
-      }
-      index[dim] = 0;
-    }
-  }
-}
-
+/// Calls `visit` once for each index into `sizes`, with its distance from the first element.
 template <class Visit>
 void for_each_offset(const Ints& sizes, const Ints& strides, Visit&& visit) {
-  for_each_offsets<1>(sizes, {&strides}, [&](const auto& offsets) { visit(offsets[0]); });
+  if (std::ranges::count(sizes, 0) > 0) {
+    return;
+  }
+  // The last dimensions are walked as one row, as far as their elements are evenly spaced.
+  std::size_t outer = sizes.size();
+  std::int64_t length = 1;
+  std::int64_t step = 0;
+  for (; outer > 0 && (length == 1 || sizes[outer - 1] == 1 || strides[outer - 1] == length * step);
+       --outer) {
+    step = length == 1 ? strides[outer - 1] : step;
+    length *= sizes[outer - 1];
+  }
+  Ints index(outer, 0);
+  for (std::int64_t first = 0;;) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      visit(first + i * step);
+    }
+    std::size_t dim = outer;
+    for (; dim > 0 && index[dim - 1] + 1 == sizes[dim - 1]; --dim) {
+      first -= std::exchange(index[dim - 1], 0) * strides[dim - 1];
+    }
+    if (dim == 0) {
+      return;
+    }
+    ++index[dim - 1];
+    first += strides[dim - 1];
+  }
 }
 
 }  // namespace primref

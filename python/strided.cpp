@@ -4,6 +4,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
+
 #include "python/array.hpp"
 #include "python/dlpack.hpp"
 #include "python/plain_values.hpp"
@@ -46,9 +48,10 @@ nb::object to_strided(const Value& value) {
     case Value::Kind::Tensor: {
       const Tensor& x = value.tensor();
       const Storage& storage = *x.storage();
-      return nb::cast(Strided{
-          array_at(storage.memory(), {DType::UInt8, {storage.bytes().value()}, {1}}),
-          to_string(x.dtype()), to_ints(x.sizes()), to_ints(x.strides()), x.offset().value()});
+      return nb::cast(
+          Strided{array_at(storage.memory(), {DType::UInt8, {storage.bytes().value()}, {1}}),
+                  to_string(x.dtype()), to_ints(x.sizes()), to_ints(x.strides()),
+                  x.offset().value(), std::bit_cast<std::uintptr_t>(x.data())});
     }
     case Value::Kind::DType:
       return nb::cast(Named{to_string(value.dtype())});
@@ -115,6 +118,10 @@ void bind_strided(nb::module_& module) {
       .def_ro("sizes", &Strided::sizes)
       .def_ro("strides", &Strided::strides)
       .def_ro("offset", &Strided::offset)
+      .def("is_at",
+           [](const Strided& self, std::uintptr_t address, const Ints& sizes, const Ints& strides) {
+             return self.address == address && self.sizes == sizes && self.strides == strides;
+           })
       .def("array", [](nb::handle self) {
         const Tensor x = FromStrided()(self).tensor();
         return array_at(Memory(x.storage()->memory(), x.data()),

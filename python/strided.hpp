@@ -17,6 +17,8 @@ struct Strided {
   Ints sizes;
   Ints strides;
   std::int64_t offset = 0;
+  /// The address of the first element, if primref made this.
+  std::optional<std::uintptr_t> address;
 };
 
 /// A dtype or a memory format, by PyTorch's name.

@@ -170,6 +170,7 @@ class Strided:
     sizes: list[int]
     strides: list[int]
     offset: int
+    def is_at(self, address: int, sizes: Sequence[int], strides: Sequence[int], /) -> bool: ...
     def array(self) -> Array: ...
 
 class Failure:

@@ -22,6 +22,8 @@ from primref.validate import (
     kernel_name,
 )
 
+_DTYPES = {name: getattr(torch, name) for name in _primref.DType.__members__}
+
 
 @cache
 def _runtime_for(default_dtype: torch.dtype) -> Runtime:
@@ -58,9 +60,10 @@ def _plain(result: Any) -> Any:
     if isinstance(result, torch.Tensor):
         if result._is_zerotensor():
             raise NotImplementedError("a lazy zero tensor has no memory to judge")
-        if dtype_name(result.dtype) not in _primref.DType.__members__:
+        if result.dtype not in _DTYPES.values():
             raise NotImplementedError(f"primref has no dtype like {result.dtype}")
-        return result.detach().resolve_conj().resolve_neg()
+        is_plain = not (result.requires_grad or result.is_conj() or result.is_neg())
+        return result if is_plain else result.detach().resolve_conj().resolve_neg()
     if isinstance(result, list | tuple):
         return [_plain(item) for item in result]
     return Named(dtype_name(result)) if isinstance(result, torch.dtype) else result
@@ -88,16 +91,19 @@ class _Call:
         return converted
 
     def _tensor(self, value: Strided) -> torch.Tensor:
-        storage = torch.from_dlpack(value.storage).untyped_storage()
+        storage = torch._C._from_dlpack(value.storage.__dlpack__()).untyped_storage()
         own = storage.clone() if self._resizable else storage
         own = self._storages.setdefault(storage.data_ptr(), own) if storage.nbytes() else own
-        empty = torch.empty(0, dtype=getattr(torch, value.dtype), device="cpu")
+        empty = torch.empty(0, dtype=_DTYPES[value.dtype], device="cpu")
         return empty.set_(own, value.offset, value.sizes, value.strides)
 
     def report_layouts(self) -> None:
-        """Tells the validator where each tensor is now."""
+        """Tells the validator where each tensor is now, if it may have moved."""
         for values, i, tensor in self._tensors:
-            values[i] = strided(tensor, tensor.untyped_storage())
+            if self._resizable or not values[i].is_at(
+                tensor.data_ptr(), tensor.shape, tensor.stride()
+            ):
+                values[i] = strided(tensor, tensor.untyped_storage())
 
 
 def _on_tensors(kernel: Kernel | None) -> Kernel:

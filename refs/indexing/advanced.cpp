@@ -46,7 +46,13 @@ Tensors resolve(const Tensor& self, const Indices& indices) {
 
 Tensor index(const Tensor& self, const Indices& indices) {
   const AdvancedIndex places(self, resolve(self, indices));
-  return with_strides(places.gather(), places.strides());
+  // Wrapping an expanded index around makes it dense, which must not count for the layout.
+  Tensors given;
+  for (const optional<Tensor>& each : indices) {
+    given.push_back(each.value_or(Tensor()));
+  }
+  const bool has_mask = std::ranges::any_of(indices, is_mask);
+  return with_strides(places.gather(), (has_mask ? places : AdvancedIndex(self, given)).strides());
 }
 
 /// If the only index is a mask: that mask, ready to broadcast to `self`.

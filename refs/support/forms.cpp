@@ -59,6 +59,9 @@ Tensor update_in_place(const Operator& op, Arguments arguments) {
 Value write_results(const Operator& op, Arguments arguments, std::size_t out_count,
                     bool is_factory) {
   Values inputs(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(out_count));
+  for (const Value& out : arguments.last(out_count)) {
+    check(!out.is_scalar(), "out must be a tensor, but is the number {}", out);
+  }
   const Tensors outs = tensors_in(arguments.last(out_count));
   if (is_factory || op.out_dtype == OutDType::ComputeIn) {
     const auto dtype =

@@ -68,6 +68,9 @@ AdvancedIndex::AdvancedIndex(const Tensor& x, const Tensors& indices) {
   indexed_ = prims::broadcast_in_dim(
       ordered, concat(subshape(ordered.sizes(), 0, count), with_middle(Shape(index_rank, 1))),
       places);
+  unindexed_ = {with_middle(Shape(index_rank, 1)),
+                concat(concat(subshape(ordered.strides(), count, count + at), Shape(index_rank, 0)),
+                       subshape(ordered.strides(), count + at))};
   for (const int64_t dim : indexed_dims) {
     const int64_t end = at + index_rank;
     indices_.push_back(
@@ -76,9 +79,7 @@ AdvancedIndex::AdvancedIndex(const Tensor& x, const Tensors& indices) {
 }
 
 Strides AdvancedIndex::strides() const {
-  const int64_t count = std::ssize(indices_);
-  std::vector<Layout> operands = {
-      {subshape(indexed_.sizes(), count), subshape(indexed_.strides(), count)}};
+  std::vector<Layout> operands = {unindexed_};
   for (const Tensor& index : indices_) {
     operands.push_back(index.layout());
   }

@@ -38,6 +38,8 @@ class AdvancedIndex {
  private:
   /// `x` and the indices, as the prims take them.
   Tensor indexed_;
+  /// The other dimensions of the tensor, in their places in the result.
+  Layout unindexed_;
   Tensors indices_;
   Shape sizes_;
 };

@@ -161,5 +161,16 @@ TEST(Elementwise, RefusalsNameTheirCause) {
   }
 }
 
+TEST(Elementwise, KeepsEagersAnswersAtTheEdges) {
+  const Tensor big = vector_of(DType::Int32, {1 << 29});
+  EXPECT_TRUE(holds(call("aten::isclose", {big, big + 1, 0.0, 0.0}).tensor(), {false}));
+  EXPECT_TRUE(holds(
+      call("aten::lcm", {vector_of(DType::Int8, {-2}), vector_of(DType::Int8, {-95})}).tensor(),
+      {-66}));
+  EXPECT_TRUE(holds(call("aten::logit_backward", {floats({4}), floats({-0.0})}).tensor(), {kInf}));
+  EXPECT_TRUE(holds(call("aten::special_airy_ai", {vector_of(DType::Float64, {-1e-300})}).tensor(),
+                    {0.3550280538878172}, 1e-15));
+}
+
 }  // namespace
 }  // namespace primref::test

@@ -110,5 +110,10 @@ TEST(Copying, GivesAContiguousCopyOfTheView) {
   EXPECT_FALSE(copy.shares_storage(x));
 }
 
+TEST(OutForms, RefuseANumberAsOut) {
+  EXPECT_TRUE(
+      refuses([] { call("aten::zeros.out", {Ints{2}}, {{"out", 1}}); }, "out must be a tensor"));
+}
+
 }  // namespace
 }  // namespace primref::test

@@ -37,16 +37,29 @@ TEST(Bounds, GrowLikeTheRootOfTheLengthForMixedSigns) {
   Random random(0);
   std::vector<Scalar> terms(4096);
   double magnitude = 0;
+  double sum = 0;
   for (Scalar& term : terms) {
     term = random.bell();
     magnitude += std::abs(term.to_double());
+    sum += term.to_double();
   }
-  EXPECT_NEAR(first_of("sum", {floats(terms)}).bound() / (0x1p-24 * magnitude), 67, 0.1);
+  EXPECT_NEAR(first_of("sum", {floats(terms)}).bound() / (0x1p-24 * magnitude),
+              67 + 3 * 64 * std::abs(sum) / magnitude, 0.1);
 }
 
 TEST(Bounds, GrowWithTheRepeatsOfAnExpandedTensor) {
   const Tensor rows = aten::expand(aten::view(floats({0.3, -0.7}), {2, 1}), {2, 15});
-  EXPECT_NEAR(first_of("sum", {rows}).bound() / (0x1p-24 * 15), 3 + std::sqrt(30) + 14, 0.1);
+  const double roundings = 3 + std::sqrt(30) + 14;
+  EXPECT_NEAR(first_of("sum", {rows}).bound() / 0x1p-24, roundings * 15 + (32 - roundings) * 6, 1);
+}
+
+TEST(Bounds, AllowASumThatStartsFromTheBias) {
+  std::vector<float> weights(1000, 0.000488F);  // Each is just too small to change the bias.
+  const Tensor row = Tensor::wrap(weights.data(), DType::Float32, {1, 1000});
+  const Estimate expected =
+      first_of("linear", {aten::full({1, 1000}, 1, DType::Float32), row, floats({10000})});
+  EXPECT_NEAR(expected.value, 10000.488, 1e-3);
+  EXPECT_GT(expected.bound(), 0.488);
 }
 
 TEST(Bounds, LetAVarianceOverflowInItsSumOfSquares) {

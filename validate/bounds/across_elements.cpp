@@ -336,6 +336,9 @@ class Joining {
         bound += copies ? 0
                         : roundings * format_.unit * magnitudes[i] +
                               terms[i] * (flushes_ ? format_.smallest_normal : format_.tiny);
+        // If one term outweighs the others, every partial sum is as large as the result.
+        bound += std::min(std::max(terms[i] + 2 - roundings, 0.0), 3 * std::sqrt(terms[i])) *
+                 format_.unit * std::abs(value);
         bound += is_half(dtype_) ? half_ulp(dtype_, std::abs(value) + bound) : 0;
         const bool exact = integers && magnitudes[i] * format_.unit < 1 && stored_.holds(value);
         errors[i] = exact || (copies && certain) ? -bound : bound;

@@ -5,8 +5,8 @@
 namespace primref::validate {
 namespace {
 
-/// Where the ref takes a short cut, a kernel still does its arithmetic.
-constexpr double kLeastRoundings = 8;
+/// Another formula has other steps, also where the ref takes a short cut.
+constexpr double kLeastRoundings = 16;
 constexpr double kNormwiseRoundings = 32;
 
 void widen(double& error, double bound) {

@@ -24,6 +24,16 @@ bool is_integral(const Value& value) {
   return !value.is_list() || std::ranges::all_of(value.list(), is_integral);
 }
 
+bool is_near_overflow(const Tensor& x) {
+  if (is_exact(x.dtype())) {
+    return false;
+  }
+  const double threshold = float_limits(compute_dtype(x.dtype())).highest / 256;
+  return std::ranges::any_of(exact_values(x).values, [&](double value) {
+    return std::abs(value) > threshold && std::isfinite(value);
+  });
+}
+
 enum class Arithmetic : std::uint8_t { None, SumsAndProducts, Other };
 
 Arithmetic arithmetic_of(const Node& node) {
@@ -126,6 +136,8 @@ class ReferenceRun final : public Context {
     }
     reference.is_ambiguous = is_ambiguous_ || evaluator_.has_open_assertion();
     reference.is_single_step = is_single_step_;
+    reference.may_overflow_anywhere = steps_ > 1 && !owner.pointwise &&
+                                      std::ranges::any_of(tensors_in(arguments), is_near_overflow);
     reference.sums_squares = latitude_.sums_squares;
     const bool rounds_early =
         precision_.of_steps - DTypeSet{DType::Float32} != DTypeSet{} && steps_ > 1;

@@ -30,6 +30,8 @@ struct Reference {
   bool is_single_step = true;
   /// Whether a result may be the root of a sum of squares, which overflows long before it does.
   bool sums_squares = false;
+  /// Whether an input is so large that another order of the same steps may overflow.
+  bool may_overflow_anywhere = false;
   /// Whether it only adds and multiplies integers, so that a certain value is right in any order.
   bool is_integer_arithmetic = false;
 };

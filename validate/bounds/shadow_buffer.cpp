@@ -21,14 +21,8 @@ bool is_row_major(const Access& access) {
 /// Gives a function that visits the offsets of `access` in row-major order.
 auto offsets_of(const Access& access) {
   return [&access](const auto& visit) {
-    if (is_row_major(access)) {
-      for (std::int64_t i = access.offset, end = i + access.numel(); i < end; ++i) {
-        visit(i);
-      }
-    } else {
-      for_each_offset(access.sizes, access.strides,
-                      [&](std::int64_t offset) { visit(access.offset + offset); });
-    }
+    for_each_offset(access.sizes, access.strides,
+                    [&](std::int64_t offset) { visit(access.offset + offset); });
   };
 }
 

@@ -161,7 +161,10 @@ class FloatSource {
   }
 
  private:
-  double rounded(double value) const { return round_to(dtype_, value).to_double(); }
+  double rounded(double value) const {
+    return dtype_ == DType::Float32 ? static_cast<float>(value)
+                                    : round_to(dtype_, value).to_double();
+  }
 
   bool allows(double value) const {
     if (std::isnan(value)) {
@@ -174,9 +177,6 @@ class FloatSource {
 
   double styled(ValueStyle style) {
     using enum ValueStyle;
-    const int highest_exponent = std::ilogb(limits_.highest);
-    const int lowest_exponent = std::ilogb(limits_.smallest_normal);
-    const int digits = -std::ilogb(limits_.epsilon);
     const double sign = random_.sign();
     switch (style) {
       case SmallIntegers:
@@ -188,14 +188,14 @@ class FloatSource {
       case Ties:
         return static_cast<double>(random_.between(-5, 5)) / 2;
       case FarFromZero:
-        return (digits > 10 ? 10000 : 32) + random_.bell();
+        return (digits_ > 10 ? 10000 : 32) + random_.bell();
       case Spread:
         return sign * random_.magnitude(-10, 9);
       case Tiny:
-        return sign * random_.magnitude(random_.one_in(2) ? lowest_exponent - digits : -40, -8);
+        return sign * random_.magnitude(random_.one_in(2) ? lowest_exponent_ - digits_ : -40, -8);
       case Huge:
         return sign *
-               random_.magnitude(4, std::min(random_.one_in(2) ? 40 : 1024, highest_exponent - 1));
+               random_.magnitude(4, std::min(random_.one_in(2) ? 40 : 1024, highest_exponent_ - 1));
       case SignedZeros:
         return sign * (random_.one_in(8) ? 1.0 : 0.0);
       case OneSpecial:
@@ -213,6 +213,9 @@ class FloatSource {
 
   DType dtype_;
   FloatLimits limits_;
+  int highest_exponent_ = std::ilogb(limits_.highest);
+  int lowest_exponent_ = std::ilogb(limits_.smallest_normal);
+  int digits_ = -std::ilogb(limits_.epsilon);
   Domain domain_;
   Random& random_;
 };

@@ -20,6 +20,9 @@ double share(double distance, double bound) {
 double share_of_bound(double got, Estimate expected, double highest, const Reference& reference) {
   const bool single_step = reference.is_single_step;
   const double value = expected.value;
+  if (reference.may_overflow_anywhere && !std::isfinite(got)) {
+    return 0;
+  }
   if (std::isnan(got) || std::isnan(value)) {
     const bool alike =
         single_step ? std::isnan(got) && std::isnan(value)
