@@ -32,7 +32,7 @@ State gru_step(const Tensor& from_input, const Tensor& from_hidden, const State&
   const auto x = [&](int64_t index) { return gate(from_input, index, state[0].size(1)); };
   const auto h = [&](int64_t index) { return gate(from_hidden, index, state[0].size(1)); };
   const Tensor fresh = aten::tanh(x(2) + aten::sigmoid(x(0) + h(0)) * h(2));
-  return {fresh + aten::sigmoid(x(1) + h(1)) * (state[0] - fresh)};
+  return {(state[0] - fresh) * aten::sigmoid(x(1) + h(1)) + fresh};
 }
 
 State tanh_step(const Tensor& from_input, const Tensor& from_hidden, const State& /*state*/) {

@@ -164,7 +164,7 @@ void def_normal(Library& library) {
           "normal.out(Tensor self, float mean=0., float std=1., *, Generator? generator=None, "
           "Tensor(a!) out) -> Tensor(a!)",
           [](const Tensor& self, double mean, double std, const Tensor& out) {
-            return write_out(out, normal_like(self, mean, std));
+            return write_out(out, aten::contiguous(normal_like(self, mean, std)));
           })
       .random()
       .dtypes(kInexact)

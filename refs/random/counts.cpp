@@ -113,7 +113,7 @@ void def_bernoulli(Library& library) {
           "bernoulli.float_out(Tensor self, float p=0.5, *, Generator? generator=None, "
           "Tensor(a!) out) -> Tensor(a!)",
           [](const Tensor& self, double p, const Tensor& out) {
-            return write_out(out, bernoulli_like(self, p));
+            return write_out(out, aten::contiguous(bernoulli_like(self, p)));
           })
       .random()
       .dtypes(kReal)

@@ -41,15 +41,28 @@ Tensors each(const Tensors& tensors, Tensor (*change)(const Tensor&)) {
   return changed;
 }
 
-Tensor stack(const Tensors& tensors, int64_t dim) {
+void check_alike(const Tensors& tensors) {
   check(!tensors.empty(), "there must be at least one tensor");
-  const Shape& sizes = tensors.front().sizes();
   for (const Tensor& x : tensors) {
-    check_shape("each tensor", x, sizes);
+    check_shape("each tensor", x, tensors.front().sizes());
   }
+}
+
+Tensor stack_unsqueezed(const Tensors& tensors, int64_t dim) {
+  check_alike(tensors);
+  Tensors slices;
+  for (const Tensor& x : tensors) {
+    slices.push_back(aten::unsqueeze(x, dim));
+  }
+  return cat(slices, dim);
+}
+
+Tensor stack(const Tensors& tensors, int64_t dim) {
+  check_alike(tensors);
+  const Shape& sizes = tensors.front().sizes();
   dim = wrap_dim(dim, std::ssize(sizes) + 1);
   if (dim == std::ssize(sizes)) {
-    return cat(each(tensors, [](const Tensor& x) { return aten::unsqueeze(x, -1); }), dim);
+    return stack_unsqueezed(tensors, dim);
   }
   // Joining along the next dimension keeps a channels-last layout.
   return aten::unflatten(cat(tensors, dim), dim, {tensors.size(), sizes[dim]});
@@ -172,7 +185,8 @@ void register_joining(Library& library) {
     def_join(library, name + "(Tensor[] tensors, int dim=0) -> Tensor", cat, cat_inputs);
   }
   def_join(library, "stack(Tensor[] tensors, int dim=0) -> Tensor", stack, stack_inputs);
-  def_join(library, "_stack(Tensor[] tensors, int dim=0) -> Tensor", stack, stack_inputs);
+  def_join(library, "_stack(Tensor[] tensors, int dim=0) -> Tensor", stack_unsqueezed,
+           stack_inputs);
   def_join(library, "hstack(Tensor[] tensors) -> Tensor", hstack, tensors_alike);
   def_join(library, "vstack(Tensor[] tensors) -> Tensor", vstack, tensors_alike);
   def_join(library, "row_stack(Tensor[] tensors) -> Tensor", vstack, tensors_alike);

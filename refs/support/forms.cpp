@@ -60,7 +60,7 @@ Value write_results(const Operator& op, Arguments arguments, std::size_t out_cou
                     bool is_factory) {
   Values inputs(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(out_count));
   for (const Value& out : arguments.last(out_count)) {
-    check(!out.is_scalar(), "out must be a tensor, but is the number {}", out);
+    check(out.is_tensor() || out.is_list(), "out must be a tensor, but is {}", out);
   }
   const Tensors outs = tensors_in(arguments.last(out_count));
   if (is_factory || op.out_dtype == OutDType::ComputeIn) {

@@ -6,7 +6,6 @@ Each failure must be confirmed by a witness (witnesses.py), or be in baseline.tx
 """
 
 import argparse
-import json
 import re
 import sys
 from collections import defaultdict
@@ -43,7 +42,7 @@ def is_listed(op: OpOverload, failure: Failure) -> bool:
     """A line of the baseline stands for all overloads of an op, and its in-place form."""
     name = op.overloadpacket.__name__.removesuffix("_")
     lines = (line.partition("#")[0].split() for line in BASELINE.read_text().splitlines())
-    return any(words[:1] == [failure.fault] and name in words[1:] for words in lines)
+    return any(name in words[1:] and failure.fault in words[0].split(",") for words in lines)
 
 
 def verdict(op: OpOverload, failure: Failure) -> str:
@@ -102,20 +101,7 @@ def main() -> int:
             names[said].add(op.overloadpacket.__name__.removesuffix("_"))
             story = f"{op} in {result.dtype}, {failure.fault}: {failure.message}\n{said}"
             if said == UNSETTLED:
-                print(
-                    json.dumps(
-                        {
-                            "op": result.op,
-                            "dtype": result.dtype,
-                            "fault": failure.fault,
-                            "message": failure.message,
-                            "call": failure.call,
-                            "case_file": failure.case_file,
-                            "kind": "?",
-                        }
-                    ),
-                    file=sys.stderr,
-                )
+                print(f"{story} {failure.call}", file=sys.stderr)
             if options.reproductions and failure.case_file:
                 options.reproductions.mkdir(exist_ok=True)
                 path = options.reproductions / f"{op}.{result.dtype}.{failure.fault}.py"
