@@ -102,7 +102,8 @@ def main() -> None:
     print(f"{'op':36}{'primref/s':>10}{'_refs/s':>10}{'ratio':>7}")
     for ratio, name, count, ours, theirs in rows:
         print(f"{name:36}{count / ours:10.0f}{count / theirs:10.0f}{ratio:7.1f}")
-    count, ours, theirs = (sum(row[column] for row in rows) for column in (2, 3, 4))
+    count = sum(row[2] for row in rows)
+    ours, theirs = sum(row[3] for row in rows), sum(row[4] for row in rows)
     print(
         f"{f'all {len(rows)} ops':36}{count / ours:10.0f}{count / theirs:10.0f}{theirs / ours:7.1f}"
     )

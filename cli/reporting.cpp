@@ -45,6 +45,11 @@ void Reporting::check_options() const {
 Status Reporting::deliver(validate::Report report) const {
   mark_known_failures(report);
   fmt::print("{}", to_string(report));
+  if (!case_folder_.empty()) {
+    for (const std::string& path : save_cases(report, case_folder_, reproductions_)) {
+      fmt::println("Saved {}", path);
+    }
+  }
   const auto write = [&](const std::string& path, std::string (*render)(const validate::Report&)) {
     if (!path.empty()) {
       io::write_file(path, {render(report)});
@@ -54,11 +59,6 @@ Status Reporting::deliver(validate::Report report) const {
   write(junit_, validate::to_junit);
   write(html_, validate::to_html);
   write(new_baseline_, validate::to_baseline);
-  if (!case_folder_.empty()) {
-    for (const std::string& path : save_cases(report, case_folder_, reproductions_)) {
-      fmt::println("Saved {}", path);
-    }
-  }
   return report.ok() ? Status::Success : Status::FaultFound;
 }
 

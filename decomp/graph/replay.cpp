@@ -33,6 +33,8 @@ std::vector<std::size_t> last_uses(const Graph& graph) {
 }
 
 ValueId Graph::add_value(std::string name, ValueType type) {
+  constexpr std::size_t kMaxValues = 1 << 22;
+  check(values.size() < kMaxValues, "the graph has more than the limit of {} values", kMaxValues);
   values.push_back({std::move(name), std::move(type)});
   return static_cast<ValueId>(values.size() - 1);
 }

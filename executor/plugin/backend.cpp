@@ -22,8 +22,8 @@ class PluginKernel final : public Kernel {
         device_(std::move(device)),
         kernel_(kernel),
         call_(Call::of(node, outputs)),
-        description_(format_message("{} for {}",
-                                    {to_string(Call::Instance(call_, {}).get()), node.origin})) {}
+        description_(format_message(
+            "{} for {}", {to_string(Call::Instance(call_, {kDLCPU, 0}).get()), node.origin})) {}
 
   void run(const Buffers& buffers) const override {
     Call::Instance call(call_, plugin_->traits().device);

@@ -68,7 +68,7 @@ class _Snapshot:
         return strided(tensor, self._on_host[storage._cdata])
 
 
-class _CrossCheck(TorchDispatchMode):  # type: ignore[misc]
+class _CrossCheck(TorchDispatchMode):
     def __init__(self, log: CallLog, repeats: int | None) -> None:
         super().__init__()
         self._log = log

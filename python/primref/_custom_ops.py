@@ -90,8 +90,8 @@ def register_ref(
 ) -> Registration:
     """Registers an op that is written on `primref.call`. It decomposes, fuses and has shapes.
 
-    `schema` may be just a name such as "foo::bar". The op lasts as long as the result. `inputs` draws
-    valid arguments for the validator, and `dtypes` are those that the first tensor may have.
+    `schema` may be just a name such as "foo::bar". The op lasts as long as the result. `inputs`
+    draws valid arguments for the validator, and `dtypes` are those that the first tensor may have.
     """
     return _register(schema, reference, None, inputs, dtypes)
 

@@ -37,7 +37,7 @@ def _runtime(default_dtype: torch.dtype) -> Runtime:
     return _runtime_for(*_backend.get(), default_dtype)
 
 
-class _OnPrimref(TorchDispatchMode):  # type: ignore[misc]
+class _OnPrimref(TorchDispatchMode):
     def __torch_dispatch__(
         self, op: OpOverload, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch._ops import OpOverload
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
-
-Tensor = torch.Tensor
 
 
 def _on_copies(function: Callable[..., Any], arguments: Any, copy: Callable[..., Any]) -> Any:

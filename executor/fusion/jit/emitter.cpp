@@ -327,7 +327,8 @@ std::optional<MachineCode> emit(const Routine& routine) {
     return std::nullopt;
   }
   emitter->write();
-  return MachineCode{std::bit_cast<TileFunction>(emitter->getCode() + kLeadBytes), emitter};
+  return MachineCode{reinterpret_cast<TileFunction>(emitter->getCode<std::uint8_t*>() + kLeadBytes),
+                     emitter};
 }
 
 }  // namespace primref::fusion::jit
