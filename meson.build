@@ -23,11 +23,16 @@ add_project_arguments(
   language: 'cpp',
 )
 
-# What is not installed comes from the wraps in subprojects/, and is linked statically.
+# What is not installed comes from the wraps in subprojects/.
 third_party = {'include_type': 'system', 'default_options': ['default_library=static']}
 dlpack = dependency('dlpack', kwargs: third_party)
 fmt = dependency('fmt', kwargs: third_party)
-hwy = dependency('libhwy', version: '>=1.4', kwargs: third_party)
+hwy = dependency(
+  'libhwy',
+  version: '>=1.4',
+  include_type: 'system',
+  default_options: ['default_library=static', 'test_standalone=true'],
+)
 hwy_sort = dependency('libhwy-contrib', kwargs: third_party)
 miniz = dependency('miniz', kwargs: third_party)
 range_v3 = dependency('range-v3', kwargs: third_party)
@@ -41,17 +46,15 @@ dnnl = dependency('dnnl', version: '>=3.5', required: false, include_type: 'syst
 if not dnnl.found()
   cmake = import('cmake')
   onednn_options = cmake.subproject_options()
-  onednn_options.set_install(false)
   onednn_options.add_cmake_defines(
     {
-      'CMAKE_POSITION_INDEPENDENT_CODE': true,
+      'CMAKE_BUILD_TYPE': 'Release',
       'ONEDNN_BUILD_EXAMPLES': false,
       'ONEDNN_BUILD_GRAPH': false,
       'ONEDNN_BUILD_TESTS': false,
       'ONEDNN_ENABLE_ITT_TASKS': false,
       'ONEDNN_ENABLE_JIT_PROFILING': false,
       'ONEDNN_ENABLE_PRIMITIVE': 'CONVOLUTION;DECONVOLUTION;ELTWISE;MATMUL;REORDER',
-      'ONEDNN_LIBRARY_TYPE': 'STATIC',
     },
   )
   dnnl = cmake.subproject('onednn', options: onednn_options).dependency('dnnl', include_type: 'system')

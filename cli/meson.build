@@ -1,3 +1,4 @@
+cli11 = dependency('CLI11', include_type: 'system', default_options: ['tests=disabled'])
 primref_cli = executable(
   'primref',
   files(
@@ -17,7 +18,7 @@ primref_cli = executable(
     'run.cpp',
     'tensor_arguments.cpp',
   ),
-  dependencies: [primref_dep, internal, dlpack, fmt, dependency('CLI11', kwargs: third_party)],
+  dependencies: [primref_dep, internal, dlpack, fmt, cli11],
   override_options: cold_code,
   install: true,
   install_dir: command_dir,
