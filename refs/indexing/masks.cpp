@@ -8,13 +8,13 @@
 namespace primref::refs {
 namespace {
 
-/// The row-major positions of the first `count` elements that are not zero, and then -1.
+/// The row-major positions of the first `count` elements that are not zero, and then any.
 Tensor marked_positions(const Tensor& self, Dim count) {
-  const Tensor marked = aten::flatten(convert(self, DType::Bool));
-  const Tensor flat = aten::full({count}, -1, DType::Int64);
-  // Each element that is found goes to the place after those found before it.
-  scatter_along(flat, 0, aten::where(marked, running_count(marked, 0) - 1, -1),
-                prims::iota(self.numel()), "replace");
+  const Tensor found = running_count(aten::flatten(convert(self, DType::Bool)), 0);
+  const Tensor flat = aten::zeros({count}, DType::Int64);
+  // Each element goes to the place after those found before it, where a marked one comes last.
+  const Tensor before = aten::slice(found, 0, 0, -1);
+  scatter_along(flat, 0, before, prims::iota(before.size(0)) + 1, "replace");
   return flat;
 }
 
@@ -44,9 +44,9 @@ Tensors nonzero_numpy(const Tensor& self) {
 
 Tensor nonzero_static(const Tensor& self, Dim size, int64_t fill_value) {
   check(size >= 0, "size must not be negative, but is {}", size);
-  const Tensor flat = marked_positions(self, size);
-  return finish(aten::where(along(flat, 0, 2) < 0, fill_value, coordinate_rows(flat, self.sizes())),
-                DType::Int64);
+  const Tensor is_found = prims::iota(size) < aten::sum(convert(self, DType::Bool), {});
+  const Tensor rows = coordinate_rows(marked_positions(self, size), self.sizes());
+  return finish(aten::where(along(is_found, 0, 2), rows, fill_value), DType::Int64);
 }
 
 Tensor masked_select(const Tensor& self, const Tensor& mask) {
