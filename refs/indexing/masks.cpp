@@ -18,8 +18,10 @@ Tensor marked_positions(const Tensor& self, Dim count) {
   return flat;
 }
 
+Tensor marked_count(const Tensor& self) { return aten::sum(convert(self, DType::Bool), {}); }
+
 Tensor marked_positions(const Tensor& self) {
-  return marked_positions(self, read(aten::sum(convert(self, DType::Bool), {})).item().to_dim());
+  return marked_positions(self, read(marked_count(self)).item().to_dim());
 }
 
 /// A row of coordinates for each of the positions `flat`, stored column by column.
@@ -44,7 +46,7 @@ Tensors nonzero_numpy(const Tensor& self) {
 
 Tensor nonzero_static(const Tensor& self, Dim size, int64_t fill_value) {
   check(size >= 0, "size must not be negative, but is {}", size);
-  const Tensor is_found = prims::iota(size) < aten::sum(convert(self, DType::Bool), {});
+  const Tensor is_found = prims::iota(size) < marked_count(self);
   const Tensor rows = coordinate_rows(marked_positions(self, size), self.sizes());
   return finish(aten::where(along(is_found, 0, 2), rows, fill_value), DType::Int64);
 }
@@ -76,9 +78,11 @@ Tensor masked_select_backward(const Tensor& grad, const Tensor& input, const Ten
 
 Tensor masked_scatter_backward(const Tensor& grad_output, const Tensor& mask, const Shape& sizes) {
   check_dtype("mask", mask, kBool);
-  const Tensor flat = marked_positions(broadcast_to(mask, grad_output.sizes()), product(sizes));
-  const Tensor taken = gather_along(aten::flatten(grad_output), 0, flat);
-  return prims::reshape(aten::where(flat < 0, convert(0, taken.dtype()), taken), sizes);
+  const Tensor marked = broadcast_to(mask, grad_output.sizes());
+  const Dim count = product(sizes);
+  const Tensor taken = gather_along(aten::flatten(grad_output), 0, marked_positions(marked, count));
+  const Tensor is_found = prims::iota(count) < marked_count(marked);
+  return prims::reshape(aten::where(is_found, taken, convert(0, taken.dtype())), sizes);
 }
 
 Values tensor_and_mask(Draw& draw) {
