@@ -171,9 +171,15 @@ class Chooser {
       return stream->strides[column] > 1 && stream->strides[row] == 1;
     });
     const bool sums_down = role(row) == Role::Reduced && role(column) == Role::Kept;
+    // Rows that are walked again have to stay in L1, with what was computed from them.
+    const auto fills_tile = [&](const Address* stream) {
+      return stream->strides[row] != 0 && stream->strides[column] != 0;
+    };
+    const bool is_crowded = feeds_back_ && role(column) == Role::Reduced &&
+                            std::ranges::count_if(streams_, fills_tile) > 2;
     const std::int64_t points =
         (sums_down ? kSummedTileBytes : (steps_ == 0 ? kStreamingTileBytes : kTileBytes)) /
-        lane_bytes_;
+        lane_bytes_ / (is_crowded ? 2 : 1);
     const std::int64_t lanes = kVectorBytes / 4;
 
     std::int64_t most_columns = points;
