@@ -7,9 +7,11 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_example_finds_the_dropped_nan(capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    readme = (ROOT / "README.md").read_text()
+    (code,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
+    (shown,) = re.findall(r"```text\n(.*?)```", readme, re.DOTALL)
     exec(code, {})
-    assert "nan" in capsys.readouterr().out.lower()
+    assert shown in capsys.readouterr().out
 
 
 def test_relative_links_resolve():
