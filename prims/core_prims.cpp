@@ -20,8 +20,7 @@ std::vector<PrimInfo> views() {
            "broadcast_in_dim(Tensor(a) x, SymInt[] sizes, int[] dims) -> Tensor(a)",
            rules::broadcast_in_dim,
            "`x` repeated to shape `sizes`. Dimension `d` of `x` becomes dimension `dims[d]`, and "
-           "has "
-           "that size or size 1. `dims` ascends."),
+           "has that size or size 1. `dims` ascends."),
       view(Prim::Squeeze, "squeeze(Tensor(a) x, int[] dims) -> Tensor(a)", rules::squeeze,
            "`x` without `dims`, which are distinct, in any order, and of size 1."),
       view(Prim::Transpose, "transpose(Tensor(a) x, int[] order) -> Tensor(a)", rules::transpose,
@@ -57,8 +56,7 @@ std::vector<PrimInfo> memory() {
       {Prim::CopyTo, Memory, "copy_to(Tensor(a!) target, Tensor source) -> Tensor(a!)", kAllDTypes,
        rules::copy_to,
        "Writes `source` into `target`, which has its shape and dtype. `source` is read whole "
-       "before "
-       "anything is written."},
+       "before anything is written."},
       {Prim::Convert, Memory, "convert(Tensor x, ScalarType dtype) -> Tensor", kAllDTypes,
        rules::convert,
        "Each element as `dtype`. To bool: whether it is nonzero. Complex to real: the real part. "
@@ -168,8 +166,7 @@ std::vector<PrimInfo> across_elements() {
       {Prim::Scan, Ordering, "scan(Tensor x, int dim, str combine) -> Tensor", kAllDTypes,
        rules::scan,
        "Element `i` along `dim` joins elements `0` to `i` with `combine`: \"sum\", \"prod\", "
-       "\"max\" "
-       "or \"min\"."},
+       "\"max\" or \"min\"."},
       {Prim::Argsort, Ordering, "argsort(Tensor x, int dim, bool descending) -> Tensor", kReal,
        rules::argsort,
        "The int64 positions that sort `x` along `dim`. Equal elements keep their order, and NaN is "
@@ -177,21 +174,18 @@ std::vector<PrimInfo> across_elements() {
       {Prim::Gather, Indexing, "gather(Tensor source, Tensor[] indices) -> Tensor", kAllDTypes,
        rules::gather,
        "`result[p] = source[indices[0][p], ..., indices[k-1][p], p]`. The `k` indices are int64 "
-       "and "
-       "have the result's shape. `source` has `k` leading dimensions more, and each of its others "
-       "has the result's size, or size 1 to serve every position. An index out of range is clamped "
-       "into it."},
+       "and have the result's shape. `source` has `k` leading dimensions more, and each of its "
+       "others has the result's size, or size 1 to serve every position. An index out of range is "
+       "clamped into it."},
       {Prim::Scatter, Indexing,
        "scatter(Tensor(a!) target, Tensor[] indices, Tensor values, str combine) -> Tensor(a!)",
        kAllDTypes, rules::scatter,
        "Joins each `values[p]`, in row-major order, into the element of `target` that `gather` "
-       "would "
-       "read for `p`. `combine` is \"replace\", \"sum\", \"prod\", \"max\" or \"min\". A position "
-       "with an index out of range is skipped."},
+       "would read for `p`. `combine` is \"replace\", \"sum\", \"prod\", \"max\" or \"min\". A "
+       "position with an index out of range is skipped."},
       {Prim::Matmul, Contraction, "matmul(Tensor a, Tensor b) -> Tensor", kNumeric, rules::matmul,
        "`result[..., i, j]` is the sum over `k` of `a[..., i, k] * b[..., k, j]`, in any order. "
-       "The "
-       "leading sizes are equal. Half precision accumulates in float32."},
+       "The leading sizes are equal. Half precision accumulates in float32."},
       {Prim::Convolution, Contraction,
        "convolution(Tensor x, Tensor weight, int[] stride, int[] padding, int[] dilation, "
        "bool transposed, int[] output_padding, int groups) -> Tensor",
@@ -211,14 +205,12 @@ std::vector<PrimInfo> across_elements() {
        {DType::Int64},
        rules::philox,
        "Random int64 bits. Row-major elements `2i` and `2i + 1` are the two halves of "
-       "Philox4x32-10 "
-       "with key `key[0]` and counter `(i, key[1])`, low words first."},
+       "Philox4x32-10 with key `key[0]` and counter `(i, key[1])`, low words first."},
       {Prim::AssertAll, Other,
        "assert_all(Tensor condition, Tensor witness, str message, bool is_index_error=False) -> ()",
        kBool, rules::assert_all,
        "Raises an error unless all of `condition` holds. A `{}` in `message` stands for `witness` "
-       "at "
-       "the first position, in row-major order, where it does not."},
+       "at the first position, in row-major order, where it does not."},
   };
 }
 

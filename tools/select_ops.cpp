@@ -14,11 +14,14 @@
 #include "primref/core/registry.hpp"
 #include "primref/executor/runtime.hpp"
 #include "primref/selection.hpp"
+#include "primref/validate/check.hpp"
 #include "validate/cases/schedule.hpp"
 
 namespace primref {
 namespace {
 
+/// Some ops are only called at rare sizes, as for a transform of a large prime length.
+constexpr std::int64_t kCasesOfFirstDType = 1000;
 constexpr std::int64_t kCasesPerDType = 40;
 
 /// Runs the prims one by one, and notes every op on the way to them.
@@ -43,19 +46,20 @@ class CallLog final : public Context {
 };
 
 void run_cases(const Operator& op, CallLog& log) {
-  for (const DType dtype : kEveryDType) {
-    for (std::int64_t i = 0; i < kCasesPerDType && validate::rule_owner(op).dtypes.contains(dtype);
-         ++i) {
-      const std::optional<validate::Case> made = validate::small_case(op, dtype, 0, i);
-      if (!made) {
-        continue;
-      }
-      const ContextScope scope(log);
+  std::int64_t count = kCasesOfFirstDType;
+  for (const DType dtype : validate::dtypes_to_check(op, kAllDTypes)) {
+    for (std::int64_t i = 0; i < count; ++i) {
       try {
-        log.call(op, made->arguments);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): only the calls matter.
+        const auto [theme, choices] =
+            validate::schedule(op, dtype, {.refuses_invalid_calls = false}, 0, i);
+        const Values arguments = validate::draw_case(op, dtype, choices, theme).arguments;
+        const ContextScope scope(log);
+        log.call(op, arguments);
+      } catch (const Error&) {               // NOLINT(bugprone-empty-catch): only the calls matter.
+      } catch (const validate::TooLarge&) {  // NOLINT(bugprone-empty-catch)
       }
     }
+    count = kCasesPerDType;
   }
 }
 
