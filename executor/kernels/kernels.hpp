@@ -1,4 +1,4 @@
-// The prims that are neither fused nor given to oneDNN. None of these takes complex numbers.
+// The prims that are neither fused nor given to oneDNN, on real numbers, and Fourier transforms.
 #pragma once
 
 #include "executor/backend.hpp"
@@ -23,6 +23,12 @@ bool suits_direct_convolution(const Node& node);
 /// Rewrites it to one of contiguous float32, float64 or int64 arrays.
 NodeId prepare_direct_convolution(PrimGraph& graph, const Node& node);
 
+bool is_fourier_transform(const Operator& op);
+/// Whether a valid call of one is for the kernel, and not for the prims of its ref.
+bool suits_fourier_kernel(Arguments arguments, const Tensor& result);
+
+/// Computes a claimed transform, which is the `Call` node `id`.
+Step fourier_step(const PrimGraph& graph, NodeId id);
 Step direct_convolution_step(const PrimGraph& graph, NodeId id);
 Step scan_step(const PrimGraph& graph, NodeId id);
 /// Writes only the part of each line that the graph reads, such as the first few for `topk`.

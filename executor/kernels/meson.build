@@ -1,5 +1,7 @@
 sources += files(
+  'butterflies.cpp',
   'convolution.cpp',
+  'fourier.cpp',
   'gemm.cpp',
   'ordering.cpp',
   'scan.cpp',

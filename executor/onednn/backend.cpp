@@ -3,7 +3,9 @@
 #include <unordered_set>
 
 #include "decomp/layouts.hpp"
+#include "decomp/op_call.hpp"
 #include "decomp/simplify.hpp"
+#include "decomp/tracer.hpp"
 #include "executor/complex_parts.hpp"
 #include "executor/constant_folding.hpp"
 #include "executor/fusion/fuser.hpp"
@@ -63,9 +65,15 @@ NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
   }
 }
 
-class OneDnnBackend final : public Backend {
+class OneDnnBackend final : public Backend, public Claimant {
  public:
   std::string_view name() const override { return "onednn"; }
+
+  bool may_take(const Operator& op) const override { return kernels::is_fourier_transform(op); }
+
+  bool takes(const Operator& /*op*/, Arguments arguments, const Tensors& results) const override {
+    return kernels::suits_fourier_kernel(arguments, results.front());
+  }
 
   std::vector<Step> lower(PrimGraph& graph) const override {
     fold_constants(graph, *this);
@@ -91,6 +99,9 @@ class OneDnnBackend final : public Backend {
  private:
   std::optional<Step> own_step(const PrimGraph& graph, NodeId id,
                                const onednn::IsFrozen& is_frozen) const {
+    if (graph[id].call && !graph[id].call->kernel) {
+      return kernels::fourier_step(graph, id);
+    }
     if (is_complex(graph[id].dtype)) {
       return std::nullopt;
     }

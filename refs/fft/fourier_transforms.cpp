@@ -110,14 +110,14 @@ Tensor fft_c2r(const Tensor& self, const Ints& dim, int64_t normalization, Dim l
   const int64_t last = dims.back();
   check(assume(last_dim_size > 0) && assume(last_dim_size / 2 < self.size(last)),
         "dimension {} of {} is not the half spectrum of {} points", last, self, last_dim_size);
-  const Tensor x = dims.size() == 1
-                       ? self
-                       : fft_c2c(self, {dims.begin(), dims.end() - 1}, aten::kFftUnscaled, false);
-  const Tensor signal =
-      inverse_fourier_transform(mirrored({aten::real(x), aten::imag(x)}, last, last_dim_size), last)
-          .real;
+  if (dims.size() > 1) {
+    const Tensor lines = aten::fft_c2c(self, {dims.begin(), dims.end() - 1}, normalization, false);
+    return aten::fft_c2r(lines, {last}, normalization, last_dim_size);
+  }
+  const SplitComplex spectrum = mirrored({aten::real(self), aten::imag(self)}, last, last_dim_size);
+  const Tensor signal = inverse_fourier_transform(spectrum, last).real;
   return with_strides(normalised(signal, normalization, signal.sizes(), dims),
-                      result_strides(signal.sizes(), x.strides(), {last}));
+                      result_strides(signal.sizes(), self.strides(), dims));
 }
 
 Values transform_inputs(Draw& draw) {

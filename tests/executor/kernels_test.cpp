@@ -1,11 +1,14 @@
-// Scatters, sorts, scans and complex numbers on the fast backend, against the interpreter.
+// Scatters, sorts, scans, transforms and complex numbers on the fast backend, against the
+// interpreter.
 
 #include <algorithm>
 #include <random>
 
 #include "primref/executor/runtime.hpp"
+#include "primref/ops/fft.hpp"
 #include "primref/ops/reduction.hpp"
 #include "refs/ref.hpp"
+#include "tests/executor/targets.hpp"
 #include "tests/support/expectations.hpp"
 
 namespace primref::test {
@@ -111,6 +114,41 @@ TEST_F(Kernels, AFloat32CumsumIsOneKernelThatRunsOnInFloat64) {
   // Here the float64 values are needed.
   expect_as_on_the_interpreter(
       {x}, [](Arguments in) { return aten::cumsum(in[0].tensor(), 0, DType::Float64) + 0; });
+}
+
+TEST_F(Kernels, FourierTransformsAreOneKernelOnEveryTarget) {
+  const auto parts = [](const Tensor& x) {
+    return is_complex(x.dtype()) ? prims::bitcast(x, real_dtype(x.dtype())) : x;
+  };
+  on_each_vector_target([&] {
+    for (const std::int64_t n : {1, 2, 3, 4, 6, 35, 64, 127, 131, 262, 360}) {
+      const DType real = among({DType::Float32, DType::Float64});
+      const std::int64_t dim = between(0, 2);
+      const Shape sizes = refs::with_size({2, 17, 3}, dim, n);
+      const Tensor x = tensor(sizes, real, [&] { return between(-9, 9); });
+      const std::int64_t normalization = between(0, 2);
+      const bool flag = between(0, 1) == 1;
+      const Ints dims = between(0, 1) == 1 ? Ints{dim} : Ints{(dim + 1) % 3, dim};
+      const Function::Body transforms = [&](Arguments in) {
+        const Tensor spectrum = aten::fft_r2c(in[0].tensor(), dims, normalization, flag);
+        const Tensor turned = aten::fft_c2c(spectrum, dims, aten::kFftByRootN, n % 3 == 0);
+        return Tensors{spectrum, turned, aten::fft_c2r(turned, {dim}, normalization, n)};
+      };
+      Runtime fast({.strict = true});
+      Explanation explanation;
+      const auto got = Function(transforms, fast)(Values{x}, explanation).to<Tensors>();
+      const auto expected = Function(transforms, oracle_)(Values{x}).to<Tensors>();
+      EXPECT_EQ(explanation.steps.size(), 3) << to_string(explanation);
+      for (std::size_t i = 0; i < got.size(); ++i) {
+        const auto largest = [&](const Tensor& y) {
+          return aten::amax(aten::abs(parts(y)), {}).item().to_double();
+        };
+        EXPECT_LE(largest(got[i] - expected[i]),
+                  64 * float_limits(real).epsilon * largest(expected[i]))
+            << "transform " << i << " of " << n << " points";
+      }
+    }
+  });
 }
 
 TEST_F(Kernels, ComplexArithmeticKeepsSpecialValues) {
