@@ -260,6 +260,32 @@ HWY_INLINE void gather_block(T* target, const T* source, const std::int64_t* ind
   }
 }
 
+/// From any layout. With the addresses worked out in vectors, more loads are in flight at once.
+template <class T>
+HWY_INLINE void gather_scattered(T* target, Tile in, const std::int64_t* index, std::int64_t last,
+                                 std::int64_t stride, std::int64_t count) {
+  const Tag<std::int64_t> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  constexpr std::int64_t kBatch = 256;
+  alignas(kVectorBytes) std::array<std::int64_t, kBatch> at;
+  auto starts =
+      hn::MulAdd(hn::Iota(d, 0), hn::Set(d, in.column_stride), hn::Set(d, std::int64_t(in.start)));
+  for (std::int64_t first = 0; first < count; first += kBatch) {
+    const std::int64_t size = std::min(kBatch, count - first);
+    for (std::int64_t i = 0; i < size; i += kLanes) {
+      const auto given = size - i >= kLanes ? hn::LoadU(d, index + first + i)
+                                            : hn::LoadN(d, index + first + i, size - i);
+      const auto clamped = hn::Clamp(given, hn::Zero(d), hn::Set(d, last));
+      hn::Store(hn::MulAdd(clamped, hn::Set(d, stride), starts), d, &at[i]);
+      starts = hn::Add(starts, hn::Set(d, kLanes * in.column_stride));
+    }
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < size; ++i) {
+      std::memcpy(target + first + i, std::bit_cast<const void*>(at[i]), sizeof(T));
+    }
+  }
+}
+
 template <class T>
 void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
             std::int64_t columns) {
@@ -291,7 +317,11 @@ void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows
         gather_block(reinterpret_cast<T*>(target) + column, std::bit_cast<const T*>(first),
                      index + column, last);
       }
-#pragma GCC unroll 4
+      if (columns - column >= 32) {
+        gather_scattered(reinterpret_cast<T*>(target) + column, from(in, row, column),
+                         index + column, last, stride, columns - column);
+        continue;
+      }
       for (; column < columns; ++column) {
         const T value = element<T>(first + column * in.column_stride + offset(index[column]));
         std::memcpy(target + column * kSize<T>, &value, sizeof value);
