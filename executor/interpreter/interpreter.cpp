@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/strided_loop.hpp"
 #include "executor/assertion.hpp"
 #include "executor/interpreter/arrays.hpp"
 #include "executor/interpreter/convolution.hpp"
@@ -166,13 +167,20 @@ class NodeKernel final : public Kernel {
   template <class T>
   Array<T> reduce(const Array<T>& x) const {
     const Prim combine = combining_prim(node_.prim);
-    const Ints places = element_offsets(node_.operands[0].sizes, broadcasting_strides(node_.sizes));
-    Array<T> result(node_.numel());
-    std::vector<bool> started(result.size(), node_.prim == Prim::Sum);  // A sum starts from +0.
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      result[places[i]] = started[places[i]] ? apply(combine, result[places[i]], x[i]) : x[i];
-      started[places[i]] = true;
+    const Ints& sizes = node_.operands[0].sizes;
+    const Ints strides = broadcasting_strides(node_.sizes);
+    Array<T> result(node_.numel());  // A sum starts from +0.
+    const T* next = x.data();
+    if (node_.prim == Prim::Sum) {
+      for_each_offset(sizes, strides, [&](std::int64_t place) { add(result[place], *next++); });
+      return result;
     }
+    std::vector<bool> started(result.size());
+    for_each_offset(sizes, strides, [&](std::int64_t place) {
+      result[place] = started[place] ? apply(combine, result[place], *next) : *next;
+      started[place] = true;
+      ++next;
+    });
     return result;
   }
 
@@ -286,10 +294,12 @@ class NodeKernel final : public Kernel {
     Array<T> result(node_.numel());
     for (std::int64_t row = 0; row < node_.numel() / columns; ++row) {
       const T* matrix = &b[row / rows * depth * columns];
+      T* sums = &result[row * columns];
       for (std::int64_t k = 0; k < depth; ++k) {
+        const T factor = a[row * depth + k];
+#pragma omp simd
         for (std::int64_t column = 0; column < columns; ++column) {
-          multiply_add(result[row * columns + column], a[row * depth + k],
-                       matrix[k * columns + column]);
+          multiply_add(sums[column], factor, matrix[k * columns + column]);
         }
       }
     }

@@ -14,6 +14,11 @@ std::int64_t apply(Prim prim, std::int64_t a, std::int64_t b);
 double apply(Prim prim, double a, double b);
 Complex apply(Prim prim, Complex a, Complex b);
 
+/// One term of a sum.
+inline void add(std::int64_t& sum, std::int64_t term) { sum = arithmetic::add(sum, term); }
+inline void add(double& sum, double term) { sum += term; }
+inline void add(Complex& sum, Complex term) { sum += term; }
+
 /// One term of a contraction.
 inline void multiply_add(std::int64_t& sum, std::int64_t a, std::int64_t b) {
   sum = arithmetic::add(sum, arithmetic::mul(a, b));

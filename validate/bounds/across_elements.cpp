@@ -47,9 +47,7 @@ class Joining {
     result.values = run(node_, dtype_, [](const Bounded& x, std::size_t) { return x.values; });
     result.errors = errors(result);
     if (is_exact(node_.dtype)) {
-      for (std::size_t i = 0; i < result.values.size(); ++i) {
-        result.set_integer(i, wrapped(node_.dtype, result.integer(i)));
-      }
+      wrap_integers(result);
     }
     return result;
   }

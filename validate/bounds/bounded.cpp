@@ -34,9 +34,12 @@ double half_ulp(DType dtype, double magnitude) {
          limits.epsilon / 2;
 }
 
-std::int64_t wrapped(DType dtype, std::int64_t value) {
-  return with_element_type(
-      dtype, [&]<class T>(T) { return convert_element<std::int64_t>(convert_element<T>(value)); });
+void wrap_integers(Bounded& array) {
+  with_element_type(array.dtype, [&]<class T>(T) {
+    for (std::size_t i = 0; i < array.values.size(); ++i) {
+      array.set_integer(i, convert_element<std::int64_t>(convert_element<T>(array.integer(i))));
+    }
+  });
 }
 
 }  // namespace primref::validate

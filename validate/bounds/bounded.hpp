@@ -90,7 +90,7 @@ struct Format {
 /// The most that rounding to `dtype` moves a value of this magnitude.
 double half_ulp(DType dtype, double magnitude);
 
-/// `value` as an integer or bool tensor of `dtype` holds it.
-std::int64_t wrapped(DType dtype, std::int64_t value);
+/// Brings the values into the range of the array's integer or bool dtype, as storing them does.
+void wrap_integers(Bounded& array);
 
 }  // namespace primref::validate

@@ -47,12 +47,15 @@ Bounded from_integers(const Bounded& source, DType dtype) {
   const bool widens = source.dtype == DType::Bool || item_size(dtype) > item_size(source.dtype);
   for (std::size_t i = 0; i < source.elements(); ++i) {
     if (is_exact(dtype)) {
-      result.set_integer(i, wrapped(dtype, source.integer(i)));
+      result.set_integer(i, source.integer(i));
       result.errors[i] = source.errors[i] > 0 && !widens ? kUnknown : source.errors[i];
     } else {
       set_entry(result, i * Bounded::parts(dtype),
                 integer_to_float(source.integer(i), source.errors[i], real_dtype(dtype)));
     }
+  }
+  if (is_exact(dtype)) {
+    wrap_integers(result);
   }
   return result;
 }

@@ -289,9 +289,10 @@ Bounded on_integers(const Node& node, Bounded a, const Bounded& b) {
                                                     : kUnknown;
       a.errors[i] = settles(x, a.errors[i]) || settles(y, other_error) ? 0 : open;
     }
-    a.set_integer(i, wrapped(node.dtype, apply(prim, x, y)));
+    a.set_integer(i, apply(prim, x, y));
   }
   a.dtype = node.dtype;
+  wrap_integers(a);
   return a;
 }
 

@@ -156,7 +156,12 @@ std::vector<Evaluator::Buffer> Evaluator::run(const PrimGraph& graph, const Prec
     operands.clear();
     const bool skips_first = node.prim == Prim::Gather || node.prim == Prim::CopyTo;
     for (std::size_t k = skips_first ? 1 : 0; k < node.operands.size(); ++k) {
-      operands.push_back(buffers[node.operands[k].node]->load(node.operands[k]));
+      const Access& operand = node.operands[k];
+      const Buffer& buffer = buffers[operand.node];
+      const bool is_last = last_use[operand.node] == id && buffer.use_count() == 1 &&
+                           !node.is_update() &&
+                           std::ranges::count(node.operands, operand.node, &Access::node) == 1;
+      operands.push_back(is_last ? buffer->take(operand) : buffer->load(operand));
     }
     if (node.prim == Prim::Add) {
       allow_starting_from_bias(graph, node, operands, precision);

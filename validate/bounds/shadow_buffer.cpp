@@ -1,6 +1,7 @@
 #include "validate/bounds/shadow_buffer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/element.hpp"
 #include "core/strided_loop.hpp"
@@ -88,7 +89,19 @@ Bounded ShadowBuffer::read(DType dtype, std::size_t count, const ForEachOffset& 
   return array;
 }
 
+bool ShadowBuffer::is_all(const Access& source) const {
+  return entries_ && entries_->dtype == source.dtype && source.offset == 0 &&
+         source.numel() == std::ssize(entries_->values) && is_row_major(source);
+}
+
+Bounded ShadowBuffer::take(const Access& source) {
+  return is_all(source) ? *std::exchange(entries_, std::nullopt) : load(source);
+}
+
 Bounded ShadowBuffer::load(const Access& source) const {
+  if (is_all(source)) {
+    return *entries_;
+  }
   return read(source.dtype, source.numel(), offsets_of(source));
 }
 

@@ -21,6 +21,8 @@ class ShadowBuffer {
   ShadowBuffer(const Access& layout, Bounded result);
 
   Bounded load(const Access& source) const;
+  /// Like `load`, for the buffer's last reader.
+  Bounded take(const Access& source);
   /// The elements at `offsets` from the start of the buffer.
   Bounded gather(DType dtype, const Ints& offsets) const;
   void store(const Access& target, const Bounded& array);
@@ -32,6 +34,8 @@ class ShadowBuffer {
   void round_into(std::byte* memory) const;
 
  private:
+  /// Whether `source` reads the entries just as they are kept.
+  bool is_all(const Access& source) const;
   template <class ForEachOffset>
   Bounded read(DType dtype, std::size_t count, const ForEachOffset& for_each) const;
   /// The whole buffer as entries of the real `dtype`.
