@@ -127,7 +127,9 @@ Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target
   check_dtype("target", target, kFloating);
   const Tensor y = widen_in_layout(target);
   const Tensor x = broadcast_to(widen_in_layout(self), y.sizes());
-  const Tensor losses = (1 - y) * softplus(x) + weighted(y, pos_weight) * softplus(-x);
+  const Tensor tail = aten::log1p(aten::exp(-aten::abs(x)));  // What both softplus terms share.
+  const Tensor losses = (1 - y) * (aten::maximum(x, 0) + tail) +
+                        weighted(y, pos_weight) * (aten::maximum(-x, 0) + tail);
   return reduce_losses(weighted(losses, weight), reduction, target.dtype());
 }
 

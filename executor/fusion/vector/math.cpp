@@ -81,6 +81,37 @@ HWY_INLINE V log2(D d, V x) {
       hn::MulAdd(hn::Log(d, rest), hn::Set(d, std::numbers::log2e_v<hn::TFromD<D>>), exponent));
 }
 
+/// The coefficients go from the highest power to the constant.
+template <class D, class V, class... Lower>
+HWY_INLINE V horner(D d, V x, double highest, Lower... lower) {
+  V sum = hn::Set(d, highest);
+  ((sum = hn::MulAdd(sum, x, hn::Set(d, lower))), ...);
+  return sum;
+}
+
+/// For float64, from Chebyshev fits of `erf(x) / x - 1` up to 1, and of `erfc(x) exp(x^2)` from
+/// there to 6. Beyond that, erf rounds to 1.
+template <class D, class V>
+HWY_INLINE V erf(D d, V x) {
+  const V one = hn::Set(d, 1);
+  const V size = hn::Min(hn::Abs(x), hn::Set(d, 6));
+  const V square = hn::Mul(size, size);
+  const V excess =
+      horner(d, square, -7.795898827002142e-10, 1.3720064546777686e-08, -1.6208483801871705e-07,
+             1.6447424703317362e-06, -1.492473690741966e-05, 0.00012055294904839707,
+             -0.0008548325975389692, 0.0052239776071164225, -0.02686617064323777,
+             0.11283791670945006, -0.37612638903183543, 0.12837916709551256);
+  const V near = hn::Sub(hn::Div(one, hn::Add(size, hn::Set(d, 2))), hn::Set(d, 0.25));
+  const V tail =
+      horner(d, near, 1051.4775993545124, -122.14774219921223, -236.01403460406522,
+             115.96120381135542, 28.881063180413665, -45.70925559433623, 2.8543682119405336,
+             16.088716424201866, -3.4698985393194697, -7.165400829699659, 0.9556204552940134,
+             5.054629185014562, 3.866531107879518, 1.7087433896558315, 0.25539567631050575);
+  const V result = hn::IfThenElse(hn::Lt(size, one), hn::MulAdd(size, excess, size),
+                                  hn::NegMulAdd(hn::Exp(d, hn::Neg(square)), tail, one));
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::CopySignToAbs(result, x));
+}
+
 template <Prim kPrim>
 double from_c_library(double x) {
   switch (kPrim) {
@@ -90,10 +121,8 @@ double from_c_library(double x) {
       return std::expm1(x);
     case Prim::Sin:
       return std::sin(x);
-    case Prim::Cos:
-      return std::cos(x);
     default:
-      return std::erf(x);
+      return std::cos(x);
   }
 }
 
@@ -116,6 +145,8 @@ struct Unary {
       return kFloatMath.tanh(x);
     } else if constexpr (kPrim == Prim::Erf && kIsFloat) {
       return kFloatMath.erf(x);
+    } else if constexpr (kPrim == Prim::Erf) {
+      return erf(d, x);
     } else if constexpr (kPrim == Prim::Tanh) {
       return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(d, x));
     } else if constexpr (kPrim == Prim::Log) {
@@ -137,7 +168,7 @@ struct Unary {
       if (all_within(d, x, -100, 700)) {
         return kPrim == Prim::Exp ? hn::Exp(d, x) : hn::CopySign(hn::Expm1(d, x), x);
       }
-    } else if constexpr (kPrim == Prim::Sin || kPrim == Prim::Cos) {
+    } else {
       if (all_within(d, x, -kMostAngle, kMostAngle)) {
         return kPrim == Prim::Sin ? hn::IfThenElse(hn::Eq(x, hn::Zero(d)), x, hn::Sin(d, x))
                                   : hn::Cos(d, x);
