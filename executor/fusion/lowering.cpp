@@ -20,6 +20,8 @@ using AxisSet = std::uint64_t;
 
 /// Past this many steps, a float32 sum is carried from tile to tile in float64.
 constexpr std::int64_t kMostStepsInFloat32 = 16;
+/// Joining rows as short as this in memory would wait for each store.
+constexpr std::int64_t kMostShortRowBytes = 512;
 
 /// A dtype narrower than its lanes has three forms. For the others they are one.
 enum class Form : std::uint8_t {
@@ -369,6 +371,12 @@ class Lowering {
     };
     if (!across && !down) {
       return value;
+    }
+    if (!across && tiling_.columns * item_size(lanes) <= kMostShortRowBytes) {
+      const RegisterId total = code_.add({lanes, Span::Columns});
+      code_.emit_into(site.section, total,
+                      {Does::Other, column_reduce_function(combine, lanes), Span::Full, {value}});
+      return total;
     }
     if (!across) {  // Each row of the tile in turn is joined into the same one.
       const RegisterId total = moved({site.section, Span::Columns, site.stage}, lanes,

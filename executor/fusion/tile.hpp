@@ -91,6 +91,8 @@ TileFunction rounding_function(DType dtype);
 
 /// Each row to one element, with the results side by side.
 TileFunction row_reduce_function(Prim combine, DType lanes);
+/// Each column to one element.
+TileFunction column_reduce_function(Prim combine, DType lanes);
 /// What a reduction with `combine` starts from.
 Scalar identity_of(Prim combine, DType lanes);
 

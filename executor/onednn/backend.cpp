@@ -34,10 +34,19 @@ onednn::IsFrozen frozen_test(const PrimGraph& graph) {
   };
 }
 
+/// Whether `node` is a call of a whole op that this backend has claimed.
+bool is_claimed(const Node& node, bool (*is_op)(const Operator&)) {
+  return node.call && !node.call->kernel && is_op(*node.call->op);
+}
+
 /// Brings a node into the form that its kernel takes.
 NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
   if (node.is_update()) {
     return fusion::isolate_update(graph, std::move(node));
+  }
+  const Node& call = node.prim == Prim::Result ? graph[node.operands.front().node] : node;
+  if (is_claimed(call, onednn::is_convolution_backward)) {
+    return onednn::prepare_weight_gradient(graph, std::move(node));
   }
   if (is_complex(node.dtype)) {
     return graph.add(std::move(node));
@@ -69,10 +78,14 @@ class OneDnnBackend final : public Backend, public Claimant {
  public:
   std::string_view name() const override { return "onednn"; }
 
-  bool may_take(const Operator& op) const override { return kernels::is_fourier_transform(op); }
+  bool may_take(const Operator& op) const override {
+    return kernels::is_fourier_transform(op) || onednn::is_convolution_backward(op);
+  }
 
-  bool takes(const Operator& /*op*/, Arguments arguments, const Tensors& results) const override {
-    return kernels::suits_fourier_kernel(arguments, results.front());
+  bool takes(const Operator& op, Arguments arguments, const Tensors& results) const override {
+    return kernels::is_fourier_transform(op)
+               ? kernels::suits_fourier_kernel(arguments, results.front())
+               : onednn::suits_weight_gradient(arguments);
   }
 
   std::vector<Step> lower(PrimGraph& graph) const override {
@@ -99,8 +112,11 @@ class OneDnnBackend final : public Backend, public Claimant {
  private:
   std::optional<Step> own_step(const PrimGraph& graph, NodeId id,
                                const onednn::IsFrozen& is_frozen) const {
-    if (graph[id].call && !graph[id].call->kernel) {
+    if (is_claimed(graph[id], kernels::is_fourier_transform)) {
       return kernels::fourier_step(graph, id);
+    }
+    if (is_claimed(graph[id], onednn::is_convolution_backward)) {
+      return onednn::weight_gradient_step(graph, id);
     }
     if (is_complex(graph[id].dtype)) {
       return std::nullopt;

@@ -26,6 +26,17 @@ Step matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
 std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
                                      PackedWeights& packed);
 
+bool is_convolution_backward(const Operator& op);
+/// Whether a valid call of it asks for the weights' gradient alone, in a dtype that oneDNN serves.
+bool suits_weight_gradient(Arguments arguments);
+/// Takes the `Call` node of such a call, and then its `Result`.
+NodeId prepare_weight_gradient(PrimGraph& graph, Node node);
+Step weight_gradient_step(const PrimGraph& graph, NodeId id);
+
+/// `images` in float32 and channels-last, through a copy if need be.
+Access in_channels_last(PrimGraph& graph, const Access& images, const std::string& origin);
+/// The weights as oneDNN has them: [groups, outputs, inputs, ...], without groups if there is one.
+Access grouped(Access weights, std::int64_t groups, bool transposed);
 /// `weights` in float32 and dense, or else as the frozen half-precision constant that it is widened
 /// from. Packing widens that, and no plan keeps a copy in between.
 Access prepare_weights(PrimGraph& graph, const Access& weights, const std::string& origin,

@@ -21,12 +21,6 @@ Ints channels_last_strides(const Ints& sizes) {
   return to_ints(strides_in_order(to_shape(sizes), order));
 }
 
-dnnl::memory::desc channels_last(const Ints& sizes) {
-  using Tag = dnnl::memory::format_tag;
-  constexpr std::array kTags = {Tag::nwc, Tag::nhwc, Tag::ndhwc};
-  return {sizes, dnnl::memory::data_type::f32, kTags.at(sizes.size() - 3)};
-}
-
 bool is_zero_fill(const PrimGraph& graph, NodeId id) {
   const Node& node = graph[id];
   if (node.prim == Prim::Convert) {
@@ -82,21 +76,6 @@ void absorb_padding(const PrimGraph& graph, Node& convolution, const IsFrozen& i
   }
 }
 
-/// The weights as oneDNN has them: [groups, outputs, inputs, ...], without groups if there is one.
-Access grouped(Access weights, std::int64_t groups, bool transposed) {
-  weights.sizes[0] /= groups;
-  const std::int64_t group_stride = weights.sizes[0] * weights.strides[0];
-  if (transposed) {
-    std::swap(weights.sizes[0], weights.sizes[1]);
-    std::swap(weights.strides[0], weights.strides[1]);
-  }
-  if (groups > 1) {
-    weights.sizes.insert(weights.sizes.begin(), groups);
-    weights.strides.insert(weights.strides.begin(), group_stride);
-  }
-  return weights;
-}
-
 /// How far past the far end of dimension `d` the last window reaches. That end is the input's, or
 /// the result's if the convolution is transposed.
 std::int64_t overhang(const Node& node, std::size_t d) {
@@ -148,14 +127,32 @@ dnnl::primitive_desc describe_convolution(const Node& node, const Ints& weight_s
 
 }  // namespace
 
+Access in_channels_last(PrimGraph& graph, const Access& images, const std::string& origin) {
+  const Ints strides = channels_last_strides(images.sizes);
+  return images.dtype == DType::Float32 && has_strides(images, strides)
+             ? images
+             : add_copy(graph, images, DType::Float32, origin, strides);
+}
+
+Access grouped(Access weights, std::int64_t groups, bool transposed) {
+  weights.sizes[0] /= groups;
+  const std::int64_t group_stride = weights.sizes[0] * weights.strides[0];
+  if (transposed) {
+    std::swap(weights.sizes[0], weights.sizes[1]);
+    std::swap(weights.strides[0], weights.strides[1]);
+  }
+  if (groups > 1) {
+    weights.sizes.insert(weights.sizes.begin(), groups);
+    weights.strides.insert(weights.strides.begin(), group_stride);
+  }
+  return weights;
+}
+
 NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen) {
   const std::string& origin = convolution.origin;
   convolution.operands[1] = prepare_weights(graph, convolution.operands[1], origin, is_frozen);
   absorb_padding(graph, convolution, is_frozen);
-  Access& input = convolution.operands[0];
-  if (input.dtype != DType::Float32 || !has_strides(input, channels_last_strides(input.sizes))) {
-    input = add_copy(graph, input, DType::Float32, origin, channels_last_strides(input.sizes));
-  }
+  convolution.operands[0] = in_channels_last(graph, convolution.operands[0], origin);
   const Ints sizes = reached_sizes(convolution);
   const Access result =
       graph.result(graph.add(Prim::Convolution, DType::Float32, sizes, channels_last_strides(sizes),

@@ -4,4 +4,5 @@ sources += files(
   'convolution.cpp',
   'matmul.cpp',
   'primitive.cpp',
+  'weight_gradient.cpp',
 )

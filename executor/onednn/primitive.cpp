@@ -30,13 +30,16 @@ class PrimitiveKernel final : public Kernel {
   PrimitiveKernel(const dnnl::primitive_desc& description, Operands operands)
       : primitive_(description),
         operands_(std::move(operands)),
+        is_gradient_(description.get_kind() == dnnl::primitive::kind::convolution &&
+                     description.get_prop_kind() == dnnl::prop_kind::backward_weights),
         source_(description.src_desc(0)),
-        weights_(description.weights_desc(0)),
-        target_(description.dst_desc(0)),
+        weights_(is_gradient_ ? description.diff_weights_desc(0) : description.weights_desc(0)),
+        target_(is_gradient_ ? description.diff_dst_desc(0) : description.dst_desc(0)),
         scratch_(description.scratchpad_desc()) {
     if (operands_.unpacked) {
-      const dnnl::reorder::primitive_desc reorder(engine(), *operands_.unpacked, engine(), weights_,
-                                                  attributes());
+      const dnnl::reorder::primitive_desc reorder(
+          engine(), is_gradient_ ? weights_ : *operands_.unpacked, engine(),
+          is_gradient_ ? *operands_.unpacked : weights_, attributes());
       reorder_ = dnnl::reorder(reorder);
       reorder_scratch_ = reorder.scratchpad_desc();
       weight_bytes_ = aligned(static_cast<std::int64_t>(weights_.get_size()));
@@ -56,22 +59,30 @@ class PrimitiveKernel final : public Kernel {
         operands_.packed
             ? *operands_.packed
             : wrap(weights_, reorder_ ? buffers.scratch : buffers.at(operands_.weights));
-    if (reorder_) {
+    const auto reorder = [&](int plain, int packed) {
       reorder_.execute(this_threads_stream(),
-                       {{DNNL_ARG_FROM, wrap(*operands_.unpacked, buffers.at(operands_.weights))},
-                        {DNNL_ARG_TO, weights},
+                       {{plain, wrap(*operands_.unpacked, buffers.at(operands_.weights))},
+                        {packed, weights},
                         {DNNL_ARG_SCRATCHPAD, wrap(reorder_scratch_, scratch)}});
+    };
+    if (reorder_ && !is_gradient_) {
+      reorder(DNNL_ARG_FROM, DNNL_ARG_TO);
     }
     primitive_.execute(this_threads_stream(),
                        {{DNNL_ARG_SRC, wrap(source_, buffers.at(operands_.source))},
-                        {DNNL_ARG_WEIGHTS, weights},
-                        {DNNL_ARG_DST, wrap(target_, buffers.at(operands_.target))},
+                        {is_gradient_ ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS, weights},
+                        {is_gradient_ ? DNNL_ARG_DIFF_DST : DNNL_ARG_DST,
+                         wrap(target_, buffers.at(operands_.target))},
                         {DNNL_ARG_SCRATCHPAD, wrap(scratch_, scratch)}});
+    if (is_gradient_) {
+      reorder(DNNL_ARG_TO, DNNL_ARG_FROM);
+    }
   }
 
  private:
   dnnl::primitive primitive_;
   Operands operands_;
+  bool is_gradient_;
   memory::desc source_;
   memory::desc weights_;
   memory::desc target_;
@@ -145,6 +156,12 @@ memory::desc describe(const Ints& sizes, const Ints& strides, DType dtype) {
 
 memory::desc any_layout(const Ints& sizes, DType dtype) {
   return {sizes, data_type_of(dtype), memory::format_tag::any};
+}
+
+memory::desc channels_last(const Ints& sizes) {
+  using Tag = memory::format_tag;
+  constexpr std::array kTags = {Tag::nwc, Tag::nhwc, Tag::ndhwc};
+  return {sizes, memory::data_type::f32, kTags.at(sizes.size() - 3)};
 }
 
 std::shared_ptr<const memory> PackedWeights::get(const std::shared_ptr<Storage>& storage,

@@ -24,6 +24,7 @@ dnnl::primitive_attr attributes();
 /// the others implies. oneDNN is silently wrong on some other strides of such dimensions.
 dnnl::memory::desc describe(const Ints& sizes, const Ints& strides, DType dtype = DType::Float32);
 dnnl::memory::desc any_layout(const Ints& sizes, DType dtype = DType::Float32);
+dnnl::memory::desc channels_last(const Ints& sizes);
 
 /// The half-precision elements of `source`, which starts at `first`, in row-major order. oneDNN's
 /// own casts flush subnormals, and are slow without AVX-512.
@@ -49,14 +50,15 @@ class PackedWeights {
   std::unordered_multimap<const Storage*, Entry> entries_;
 };
 
-/// The operands of a matmul or a convolution.
+/// The operands of a matmul or a convolution. A weight gradient reads `target`, and writes
+/// `weights`.
 struct Operands {
   Access source;
   Access weights;
   Access target;
   /// Set if the weights are packed while planning.
   std::shared_ptr<const dnnl::memory> packed;
-  /// Set if the weights are reordered from this layout in each call.
+  /// Set if the weights are reordered from or to this layout in each call.
   std::optional<dnnl::memory::desc> unpacked;
 };
 

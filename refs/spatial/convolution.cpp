@@ -185,7 +185,7 @@ Tensor weight_gradient(const Tensor& fine, const Tensor& coarse, const Tensor& w
 
 tuple<Tensor, Tensor, Tensor> convolution_backward(const Tensor& grad, const Tensor& input,
                                                    const Tensor& weight,
-                                                   const optional<Shape>& /*bias_sizes*/,
+                                                   const optional<Shape>& bias_sizes,
                                                    const Ints& stride, const Ints& padding,
                                                    const Ints& dilation, bool transposed,
                                                    const Ints& output_padding, int64_t groups,
@@ -209,6 +209,11 @@ tuple<Tensor, Tensor, Tensor> convolution_backward(const Tensor& grad, const Ten
   }
   if (output_mask[1] && is_empty) {
     grad_weight = aten::zeros_like(weight);
+  } else if (output_mask[1] && (output_mask[0] || output_mask[2])) {
+    // In a call of its own, which a backend may claim.
+    grad_weight =
+        aten::convolution_backward(grad, input, weight, bias_sizes, stride, padding, dilation,
+                                   transposed, output_padding, groups, {false, true, false})[1];
   } else if (output_mask[1]) {
     const Tensor x = conjugated(input);
     grad_weight = finish_image(transposed ? weight_gradient(grad, x, weight, geometry)

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "primref/executor/runtime.hpp"
+#include "primref/ops/spatial.hpp"
 #include "refs/ref.hpp"
 #include "tests/support/expectations.hpp"
 
@@ -99,6 +100,41 @@ TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
         operand(x, chosen), operand(weights, chosen), [&](const Tensor& a, const Tensor& b) {
           return prims::convolution(aten::constant_pad_nd(a, zeros), b, stride, padding, dilation,
                                     transposed, output_padding, groups);
+        });
+  }
+}
+
+TEST_F(Contractions, TheWeightGradientIsRightInEveryForm) {
+  for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
+    const bool transposed = between(0, 2) == 0;
+    const std::int64_t groups = std::array{1, 1, 2, 17}[between(0, 3)];
+    const Dim inputs = std::array{1, 1, 3, 17}[between(0, groups > 2 ? 1 : 3)];
+    const Dim outputs = std::array{1, 1, 3, 17}[between(0, groups > 2 ? 2 : 3)];
+    Shape x = {between(1, 2), inputs * groups};
+    Shape sizes = transposed ? Shape{inputs * groups, outputs} : Shape{outputs * groups, inputs};
+    Ints stride;
+    Ints padding;
+    Ints dilation;
+    Ints output_padding;
+    for (std::int64_t spatial = between(1, 3); spatial > 0; --spatial) {
+      x.emplace_back(between(7, 8));
+      sizes.emplace_back(between(1, 3));
+      stride.push_back(between(1, 3));
+      padding.push_back(between(0, 3));
+      dilation.push_back(between(1, 3));
+      output_padding.push_back(transposed ? between(0, std::max(stride.back(), dilation.back()) - 1)
+                                          : 0);
+    }
+    const DType chosen = dtype();
+    const Tensor input = operand(x, chosen);
+    const Tensor weight = operand(sizes, chosen);
+    const Tensor result = prims::convolution(input, weight, stride, padding, dilation, transposed,
+                                             output_padding, groups);
+    expect_as_on_the_interpreter(
+        operand(result.sizes(), chosen), input, [&](const Tensor& grad, const Tensor& a) {
+          return aten::convolution_backward(grad, a, weight, std::nullopt, stride, padding,
+                                            dilation, transposed, output_padding, groups,
+                                            {true, true, false})[1];
         });
   }
 }

@@ -1,4 +1,4 @@
-// Reductions along the rows of a tile.
+// Reductions along the rows or the columns of a tile.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "executor/fusion/vector/reduction.cpp"
@@ -27,6 +27,16 @@ constexpr T identity() {
     return Limits::has_infinity ? Limits::infinity() : Limits::max();
   } else {
     return kCombine == Prim::Add ? 0 : 1;
+  }
+}
+
+template <class D>
+HWY_INLINE hn::TFromD<D> product_of_lanes(D d, hn::Vec<D> lanes) {
+  if constexpr (hn::MaxLanes(d) == 1) {
+    return hn::GetLane(lanes);
+  } else {
+    const hn::Half<D> half;
+    return product_of_lanes(half, hn::Mul(hn::LowerHalf(half, lanes), hn::UpperHalf(half, lanes)));
   }
 }
 
@@ -63,10 +73,7 @@ struct Running {
     if constexpr (kCombine == Prim::Add) {
       return hn::ReduceSum(D(), lanes);
     } else if constexpr (kCombine == Prim::Mul) {
-      for (std::size_t half = hn::MaxLanes(D()) / 2; half > 0; half /= 2) {
-        lanes = hn::Mul(lanes, hn::SlideDownLanes(D(), lanes, half));
-      }
-      return hn::GetLane(lanes);
+      return product_of_lanes(D(), lanes);
     } else {
       return kCombine == Prim::Maximum ? hn::ReduceMax(D(), lanes) : hn::ReduceMin(D(), lanes);
     }
@@ -114,14 +121,41 @@ void reduce_rows(const Instruction& instruction, const Tile* tiles, std::int64_t
   }
 }
 
+template <Prim kCombine, class T>
+void reduce_columns(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
+                    std::int64_t columns) {
+  const Tag<T> d;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  const Tile in = tiles[instruction.in[0]];
+  const auto join = [&](auto a, auto b) HWY_ATTR { return Binary<kCombine>::apply(d, a, b); };
+  for (std::int64_t column = 0; column < columns; column += kLanes) {
+    const std::int64_t count = std::min(kLanes, columns - column);
+    const auto at = [&](std::int64_t row) HWY_ATTR {
+      const T* source = in.row<T>(row) + (in.column_stride != 0 ? column : 0);
+      return count == kLanes ? hn::LoadU(d, source) : hn::LoadN(d, source, count);
+    };
+    auto total = Running<kCombine, T>::start();
+    std::int64_t row = 0;
+    for (; row + 4 <= rows; row += 4) {
+      total = join(total, join(join(at(row), at(row + 1)), join(at(row + 2), at(row + 3))));
+    }
+    for (; row < rows; ++row) {
+      total = join(total, at(row));
+    }
+    hn::StoreN(total, d, tiles[instruction.out].row<T>(0) + column, count);
+  }
+}
+
 }  // namespace
 
 std::int64_t own_target() { return HWY_TARGET; }
 
-TileFunction find_reduction(Prim combine, DType lanes) {
+TileFunction find_reduction(Prim combine, DType lanes, bool of_rows) {
   return with_lanes(lanes, [&]<class T>(T) {
     return with_binary<Prim::Add, Prim::Mul, Prim::Maximum, Prim::Minimum>(
-        combine, [&]<Prim kCombine>(Binary<kCombine>) { return &reduce_rows<kCombine, T>; });
+        combine, [&]<Prim kCombine>(Binary<kCombine>) {
+          return of_rows ? &reduce_rows<kCombine, T> : &reduce_columns<kCombine, T>;
+        });
   });
 }
 
@@ -138,7 +172,11 @@ HWY_EXPORT(find_reduction);
 std::int64_t vector_target() { return HWY_DYNAMIC_DISPATCH(own_target)(); }
 
 TileFunction row_reduce_function(Prim combine, DType lanes) {
-  return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes);
+  return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes, true);
+}
+
+TileFunction column_reduce_function(Prim combine, DType lanes) {
+  return HWY_DYNAMIC_DISPATCH(find_reduction)(combine, lanes, false);
 }
 
 Scalar identity_of(Prim combine, DType lanes) {
