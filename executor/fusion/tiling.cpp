@@ -25,8 +25,8 @@ constexpr std::int64_t kShortestLoneRow = 1024;
 // Estimates in cycles.
 constexpr double kPerInstruction = 30;
 constexpr double kPerRow = 3;
-constexpr double kPerRowReduction = 12;
-constexpr double kPerTransposedElement = 0.3;
+constexpr double kPerRowReduction = 8;
+constexpr double kPerTransposedElement = 0.5;
 constexpr double kPerStridedElement = 1;
 constexpr double kPerCacheLine = 2;
 constexpr double kPerScatteredRun = 8;

@@ -180,8 +180,13 @@ std::optional<Step> convolution_step(const PrimGraph& graph, NodeId id, const Is
                     grouped(node.operands[1], node.attribute("groups").to<std::int64_t>(),
                             node.attribute("transposed").to<bool>()),
                     graph.result(id)};
-  const dnnl::primitive_desc description = describe_convolution(node, operands.weights.sizes);
-  if (!description) {
+  dnnl::primitive_desc description = describe_convolution(node, operands.weights.sizes);
+  // For a kernel as large as the image, oneDNN offers an inner product. With one output channel,
+  // that gives wrong values.
+  const auto is_faulty = [&] {
+    return node.sizes[1] == 1 && std::string_view(description.impl_info_str()).starts_with("ip:");
+  };
+  if (!description || (is_faulty() && !description.next_impl())) {
     return std::nullopt;
   }
   if (const Node& weights = graph[operands.weights.node]; is_frozen(weights)) {

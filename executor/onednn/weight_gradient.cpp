@@ -62,7 +62,10 @@ bool is_convolution_backward(const Operator& op) {
 }
 
 bool suits_weight_gradient(Arguments arguments) {
-  return compute_dtype(arguments[kWeight].tensor().dtype()) == DType::Float32 &&
+  const Tensor& weight = arguments[kWeight].tensor();
+  // On AVX2, oneDNN's kernel for a single tap gives wrong sums or never returns.
+  const bool has_one_tap = weight.numel() == weight.size(0) * weight.size(1);
+  return compute_dtype(weight.dtype()) == DType::Float32 && !has_one_tap &&
          arguments[kOutputMask].to<std::vector<bool>>() == std::vector{false, true, false} &&
          std::ranges::min(Geometry(arguments).reach) > 0;
 }

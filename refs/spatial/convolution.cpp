@@ -167,8 +167,15 @@ Tensor input_gradient(const Tensor& grad, const Tensor& input, const Tensor& wei
 
 /// A convolution in which the batch is summed over like channels, and stride and dilation trade
 /// places. `fine` is the side that the kernel slides over, and `coarse` has an element per window.
-Tensor weight_gradient(const Tensor& fine, const Tensor& coarse, const Tensor& weight,
+Tensor weight_gradient(Tensor fine, const Tensor& coarse, const Tensor& weight,
                        const ConvolutionGeometry& geometry) {
+  for (int64_t d = 0; d < std::ssize(geometry.stride); ++d) {
+    const Dim reach = (coarse.size(d + 2) - 1) * geometry.stride[d] +
+                      (weight.size(d + 2) - 1) * geometry.dilation[d] + 1;
+    if (known(reach < fine.size(d + 2))) {  // The rest would only give taps that are cropped.
+      fine = prims::slice(fine, d + 2, 0, reach, 1);
+    }
+  }
   const Dim batch = fine.size(0);
   const Dim channels = weight.size(1);
   const Shape sizes = subshape(fine.sizes(), 2);

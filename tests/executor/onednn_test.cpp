@@ -104,6 +104,18 @@ TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
   }
 }
 
+TEST_F(Contractions, AKernelMayCoverTheWholeImage) {
+  for (const std::int64_t outputs : {1, 2, 17}) {
+    for (const std::int64_t batch : {1, 4, 40}) {
+      expect_as_on_the_interpreter(
+          operand({batch, 3, 12, 12}, DType::Float32),
+          operand({outputs, 3, 12, 12}, DType::Float32), [](const Tensor& x, const Tensor& weight) {
+            return prims::convolution(x, weight, {1, 1}, {0, 0}, {1, 1}, false, {0, 0}, 1);
+          });
+    }
+  }
+}
+
 TEST_F(Contractions, TheWeightGradientIsRightInEveryForm) {
   for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
     const bool transposed = between(0, 2) == 0;
@@ -137,6 +149,20 @@ TEST_F(Contractions, TheWeightGradientIsRightInEveryForm) {
                                             {true, true, false})[1];
         });
   }
+}
+
+TEST_F(Contractions, TheGradientOfASingleTapAvoidsOneDnnsKernel) {
+  const Tensor weight = operand({17, 1, 1}, DType::Float32);
+  const auto gradient = [&](const Tensor& grad, const Tensor& x) {
+    return aten::convolution_backward(grad, x, weight, std::nullopt, {3}, {0}, {1}, false, {0}, 1,
+                                      {false, true, false})[1];
+  };
+  const Values given = {operand({1, 17, 7}, DType::Float32), operand({1, 1, 21}, DType::Float32)};
+  expect_as_on_the_interpreter(given[0].tensor(), given[1].tensor(), gradient);
+  Explanation explanation;
+  Function([&](Arguments in) { return gradient(in[0].tensor(), in[1].tensor()); }, fast_)(
+      given, explanation);
+  EXPECT_EQ(to_string(explanation).find("weight gradient"), std::string::npos);
 }
 
 TEST_F(Contractions, TinyBFloat16FactorsAreNotFlushed) {
