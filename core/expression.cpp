@@ -21,8 +21,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// Longer text is cut short, since nested expressions repeat their parts and would grow it
 /// exponentially.
 constexpr std::size_t kMaxText = 2000;
-/// A product with more terms is unknown.
-constexpr std::size_t kMaxTerms = 4096;
+/// A sum or a product with more terms is unknown. Each partial sum is kept, which takes quadratic
+/// memory.
+constexpr std::size_t kMaxTerms = 512;
 
 template <class T>
 void append_bytes(std::string& key, T value) {
@@ -188,6 +189,9 @@ Dim polynomial(Terms terms) {
   terms = collect(std::move(terms));
   if (terms.empty() || terms.front().factors.empty()) {
     return terms.empty() ? 0 : terms.front().coefficient;
+  }
+  if (terms.size() > kMaxTerms) {
+    return Dim::unknown();
   }
   std::string key;
   for (const Term& term : terms) {

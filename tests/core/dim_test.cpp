@@ -127,5 +127,13 @@ TEST(Dim, WhatIsDecidedForSymbolsHoldsForAllTheirValues) {
   EXPECT_GT(decided, 30);
 }
 
+TEST(Dim, ASumOfVeryManySymbolsIsUnknown) {
+  Dim sum = 0;
+  for (int count = 1; count <= 600; ++count) {
+    sum += Dim::symbol("s" + std::to_string(count));
+    EXPECT_EQ(sum.is_unknown(), count > 512);
+  }
+}
+
 }  // namespace
 }  // namespace primref::test
