@@ -15,6 +15,7 @@
 #include "primref/executor/runtime.hpp"
 #include "primref/selection.hpp"
 #include "primref/validate/check.hpp"
+#include "validate/bounds/reference.hpp"
 #include "validate/cases/schedule.hpp"
 
 namespace primref {
