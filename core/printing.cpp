@@ -24,7 +24,7 @@ std::string format_from(const Tensor& tensor, std::int64_t dim, const std::byte*
     return format_element(first, tensor.dtype());
   }
   const std::int64_t size = tensor.size(dim).value();
-  const std::int64_t step = tensor.stride(dim).value() * item_size(tensor.dtype());
+  const std::int64_t step = size > 1 ? tensor.stride(dim).value() * item_size(tensor.dtype()) : 0;
   const bool shortened = tensor.numel() > kMostShownWhole && size > 2 * kShownAtEachEnd;
   const std::string separator = dim + 1 == tensor.rank() ? ", " : ",\n" + std::string(dim + 1, ' ');
   std::string text = "[";

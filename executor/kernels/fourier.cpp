@@ -37,6 +37,11 @@ Ints dims_of(Arguments arguments) {
   return dims;
 }
 
+/// A dimension of size 1 may have any stride, even one that overflows as a count of bytes.
+std::int64_t byte_stride(const Access& x, std::int64_t dim) {
+  return x.sizes[dim] > 1 ? x.strides[dim] * item_size(x.dtype) : 0;
+}
+
 /// A dimension along which there are many signals. Strides count bytes.
 struct Axis {
   std::int64_t size = 1;
@@ -96,8 +101,7 @@ class Pass {
   std::vector<Axis> signal_axes() const {
     std::vector<Axis> axes(1);
     for (std::int64_t dim = target_.rank(); dim-- > 0;) {
-      const Axis axis{target_.sizes[dim], source_.strides[dim] * item_size(source_.dtype),
-                      target_.strides[dim] * item_size(target_.dtype)};
+      const Axis axis{target_.sizes[dim], byte_stride(source_, dim), byte_stride(target_, dim)};
       if (dim == dim_ || axis.size == 1) {
         continue;
       }
@@ -127,7 +131,7 @@ class Pass {
           {{std::bit_cast<std::uintptr_t>(block + part * row_bytes()), moves * row_bytes(),
             number_bytes_},
            {std::bit_cast<std::uintptr_t>(first + part * number_bytes_),
-            side.strides[dim_] * moves * number_bytes_,
+            moves == parts ? byte_stride(side, dim_) : number_bytes_,
             inwards ? axes_.front().source_stride : axes_.front().target_stride}}};
       move_({.out = inwards ? 0 : 1, .in = {inwards ? 1 : 0}}, tiles.data(), points * parts / moves,
             signals);

@@ -89,6 +89,11 @@ TEST(Printing, ShowsSpecialValues) {
   EXPECT_EQ(format_values(longs({(1LL << 53) + 1})), "[9007199254740993]");
 }
 
+TEST(Printing, IgnoresTheStrideOfASingleRow) {
+  const Tensor row(DType::Int64, {{1, 2}, {1LL << 62, 1}}, longs({7, 8}).storage());
+  EXPECT_EQ(format_values(row), "[[7, 8]]");
+}
+
 TEST(Printing, LeavesOutTheMiddleOfALargeTensor) {
   EXPECT_EQ(format_values(counting({1001})), "[0, 1, 2, ..., 998, 999, 1000]");
 }
