@@ -25,7 +25,7 @@ auto keeping_undecided(const Action& action) {
     if (error.kind() != ErrorKind::Undecided) {
       throw;
     }
-    PyErr_SetString(undecided_error.ptr(), error.what());
+    PyErr_Format(undecided_error.ptr(), "%s", error.what());
     throw nb::python_error();
   }
 }

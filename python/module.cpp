@@ -26,7 +26,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    PyErr_SetString(exception_for(error.kind()), error.what());
+    // Unlike PyErr_SetString, this takes bytes that are not UTF-8, as a damaged file has them.
+    PyErr_Format(exception_for(error.kind()), "%s", error.what());
   }
 }
 
@@ -47,11 +48,11 @@ void set_python_error() {
     error.restore();
   } catch (const nb::builtin_exception& error) {
     const bool is_type_error = error.type() == nb::exception_type::type_error;
-    PyErr_SetString(is_type_error ? PyExc_TypeError : PyExc_BufferError, error.what());
+    PyErr_Format(is_type_error ? PyExc_TypeError : PyExc_BufferError, "%s", error.what());
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
+    PyErr_Format(PyExc_RuntimeError, "%s", error.what());
   }
 }
 

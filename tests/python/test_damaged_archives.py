@@ -30,6 +30,7 @@ class Model(nn.Linear):
 
 @pytest.fixture(scope="module")
 def model():
+    torch.manual_seed(0)
     return Model(4, 4)
 
 
@@ -109,6 +110,12 @@ def test_damaged_bytes(path, entries, compression):
         data[place] = rng.choice([0, 0x7F, 0xFF, rng.randrange(256)])
         refused += is_refused(path, data[:place] if trial % 10 == 0 else data)
     assert refused > 100
+
+
+def test_an_error_may_quote_bytes_that_are_not_utf8(path, entries):
+    data = packed(entries | {"model/archive_format": b"caf\xe9"})
+    with pytest.raises(REFUSALS, match="caf\ufffd"):
+        load_bytes(path, data)
 
 
 def slots(node):
