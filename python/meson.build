@@ -14,6 +14,7 @@ nanobind_headers = declare_dependency(
     '-isystem' + nanobind_root / 'ext/robin_map/include',
     '-fno-strict-aliasing',
     '-DNDEBUG',
+    '-DNB_DOMAIN=primref',  # Its settings stay apart from those of other nanobind modules.
   ],
   dependencies: python.dependency(),
 )

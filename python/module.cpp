@@ -60,6 +60,8 @@ void set_python_error() {
 
 NB_MODULE(_primref, module) {
   using namespace primref::python;
+  // What `gc.freeze()` keeps until the process ends would be reported as a leak.
+  nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.def("schemas", schemas, "The schema of every prim and of every op that has a reference.");
   module.attr("__version__") = primref::version();

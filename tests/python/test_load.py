@@ -237,3 +237,15 @@ def test_torch_is_not_imported(path):
     )
     output = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert output == "[2. 2.]\nFalse\n"
+
+
+def test_a_program_that_freezes_its_objects_ends_quietly(path):
+    save(path, lambda x: x + 1, (torch.ones(2),))
+    script = (
+        "import gc, sys, primref\n"
+        "cycle = [primref.load(sys.argv[1])]\n"
+        "cycle.append(cycle)\n"
+        "gc.freeze()"
+    )
+    ended = subprocess.run([sys.executable, "-c", script, path], capture_output=True, check=True)
+    assert ended.stderr == b""
