@@ -43,6 +43,10 @@ Type wrapped(Type::Kind kind, Type element) {
   return type;
 }
 
+bool has_fixed_length(const Type& type) {
+  return type.length || std::ranges::any_of(type.elements, has_fixed_length);
+}
+
 class SchemaParser {
  public:
   explicit SchemaParser(std::string_view text) : scanner_(text) {}
@@ -140,19 +144,24 @@ class SchemaParser {
       } else if (scanner_.accept("?")) {
         type = wrapped(Type::Kind::Optional, std::move(type));
       } else if (scanner_.accept("[")) {
+        const std::optional<std::int64_t> length = list_length(type);
         type = wrapped(Type::Kind::List, std::move(type));
-        type.length = list_length();
+        type.length = length;
       } else {
         return type;
       }
     }
   }
 
-  std::optional<std::int64_t> list_length() {
+  std::optional<std::int64_t> list_length(const Type& element) {
     if (scanner_.accept("]")) {
       return std::nullopt;
     }
     const std::size_t start = scanner_.position();
+    // One number stands for a whole list of fixed length, so nested ones would multiply.
+    if (has_fixed_length(element)) {
+      scanner_.fail_at(start, "a list of fixed length cannot hold another");
+    }
     const Scalar length = scanner_.number();
     if (!length.is_integer() || length.to_int() < 0 || length.to_int() > kMaxFixedLength) {
       scanner_.fail_at(start, "expected a length from 0 to " + to_string(kMaxFixedLength));

@@ -39,6 +39,13 @@ TEST(CustomOps, InfersASchema) {
             "[[1, 2], [3.0]]");
 }
 
+TEST(CustomOps, RefusesASchemaWhoseDefaultWouldMultiply) {
+  EXPECT_TRUE(refuses([] { parse_schema("foo::bar(int[1000]?[1000][1000] x=5) -> ()"); },
+                      "a list of fixed length cannot hold another"));
+  const Schema schema = parse_schema("foo::bar(int[2][] x=[5]) -> ()");
+  EXPECT_EQ(to_string(schema.arguments[0].default_value.value_or(Value())), "[[5, 5]]");
+}
+
 TEST(CustomOps, ChecksASchemaAgainstTheFunction) {
   const auto refused = [](const char* schema, const char* message) {
     return refuses([&] { std::ignore = register_ref(schema, same); }, message);
