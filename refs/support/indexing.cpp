@@ -15,12 +15,23 @@ Tensor indexed_along(Tensor x, int64_t dim, const Shape& index_sizes) {
   return aten::transpose(aten::unsqueeze(x, 0), 0, dim + 1);
 }
 
+/// The tensor that `x` was expanded from, in the same rank.
+Tensor without_repeats(Tensor x) {
+  for (int64_t dim = 0; dim < x.rank(); ++dim) {
+    if (known(x.stride(dim) == 0) && known(x.size(dim) > 1)) {
+      x = prims::slice(x, dim, 0, 1, 1);
+    }
+  }
+  return x;
+}
+
 }  // namespace
 
 Tensor checked_index(const Tensor& index, Dim size, Negatives negatives) {
   const Tensor wide = convert(index, DType::Int64);
+  const Tensor values = without_repeats(wide);
   const Dim lowest = negatives == Negatives::Wrap ? -size : 0;
-  check_values((wide >= lowest) & (wide < size), wide,
+  check_values((values >= lowest) & (values < size), values,
                "index {} is out of range for size " + to_string(size), ErrorKind::Index);
   return negatives == Negatives::Wrap ? aten::where(wide < 0, wide + size, wide) : wide;
 }

@@ -14,6 +14,12 @@ TEST(Scatter, LeavesItsTargetAloneIfAnIndexIsOutOfRange) {
   EXPECT_TRUE(holds(x, {0, 1, 2}));
 }
 
+TEST(Gather, ChecksEveryValueOfAnExpandedIndex) {
+  const Tensor index = aten::expand(longs({0, 1, 3}), {2, 3});
+  EXPECT_TRUE(refuses([&] { call("aten::gather", {counting({2, 3}), 1, index}); },
+                      "index 3 is out of range for size 3"));
+}
+
 TEST(Scatter, RoundsHalfPrecisionOnce) {
   const Tensor x = vector_of(DType::BFloat16, {256, 3});
   call("aten::index_add_", {x, 0, longs({0, 0}), vector_of(DType::BFloat16, {1, 1})});
