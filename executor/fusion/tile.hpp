@@ -79,6 +79,8 @@ std::int64_t vector_target();
 
 /// An elementwise prim, or `philox`. Bools are 0 or 1 in integer lanes as wide as the operands'.
 TileFunction arithmetic_function(Prim prim, DType lanes);
+/// `in[0] + in[1] * in[2]`, rounded twice.
+TileFunction add_product_function(DType lanes);
 /// A transcendental prim on floating lanes. Null for any other.
 TileFunction math_function(Prim prim, DType lanes);
 /// `Instruction::host` on float64 lanes.

@@ -13,7 +13,8 @@ void narrow_scans(PrimGraph& graph);
 NodeId prepare_ordering(PrimGraph& graph, Node node);
 
 /// Lets a `scatter` of gathered rows, as in an embedding bag, read them from their table. Its last
-/// operands become the rows' index and the table, and it gains an attribute that says so.
+/// operands become a factor for each row if they have one, the rows' index and the table. It gains
+/// an attribute that says whether there are factors.
 void absorb_gathered_rows(PrimGraph& graph);
 
 /// A matmul in float64, int32 or int64, with one batch dimension.

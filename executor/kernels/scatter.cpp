@@ -126,32 +126,47 @@ std::vector<Axis> loop_axes(const std::vector<Access>& operands) {
   return merged;
 }
 
+bool adds_dense_rows(const Node& scatter, const Axis& inner) {
+  const DType dtype = scatter.operands.front().dtype;
+  return combine_named(scatter.attribute("combine").string()) == Combine::Sum &&
+         dtype == fusion::lane_dtype(dtype) && inner.is_target_row() && inner.strides.back() == 1;
+}
+
 class ScatterKernel final : public Kernel {
  public:
-  explicit ScatterKernel(const Node& node) : operands_(node.operands) {
+  explicit ScatterKernel(const Node& node)
+      : operands_(node.operands), item_(item_size(operands_.front().dtype)) {
     if (node.attributes.size() > 1) {  // The table becomes values that start at its first row.
       Access& table = operands_.back();
-      table_ = {table.sizes.front() - 1, table.strides.front()};
+      table_ = {table.sizes.front() - 1, table.strides.front(), node.attributes.back().to<bool>()};
       table.sizes = operands_[1].sizes;
       table.strides.erase(table.strides.begin());
     }
     outer_ = loop_axes(operands_);
     inner_ = outer_.back();
     outer_.pop_back();
-    for (std::size_t k = 1; k + (table_ ? 2 : 1) < operands_.size(); ++k) {
-      (inner_.strides[k] == 0 ? uniform_ : varying_).push_back(k);
+    for (Axis& axis : outer_) {
+      for (std::size_t k = 0; k < operands_.size(); ++k) {
+        axis.strides[k] *= item_size(operands_[k].dtype);
+      }
+    }
+    const Access& target = operands_.front();
+    const std::size_t sources = !table_ ? 1 : table_->has_factors ? 3 : 2;
+    for (std::size_t k = 1; k + sources < operands_.size(); ++k) {
+      (inner_.strides[k] == 0 ? uniform_ : varying_)
+          .push_back({k, {nullptr, inner_.strides[k], target.sizes[k - 1], target.strides[k - 1]}});
     }
     // Threads can share the leading axes along which no two values meet.
-    bool is_shared = !is_expanded(operands_.front().layout());
+    bool is_shared = !is_expanded(target.layout());
     for (const Axis& axis : outer_) {
       is_shared = is_shared && axis.separates();
       (is_shared ? independent_parts_ : lines_per_part_) *= axis.size;
     }
-    const DType dtype = operands_.front().dtype;
+    const DType dtype = target.dtype;
     const Combine combine = combine_named(node.attribute("combine").string());
-    if (combine == Combine::Sum && dtype == fusion::lane_dtype(dtype) && inner_.is_target_row() &&
-        inner_.strides.back() == 1) {
-      add_row_ = fusion::arithmetic_function(Prim::Add, dtype);
+    if (adds_dense_rows(node, inner_)) {
+      add_row_ = table_ && table_->has_factors ? fusion::add_product_function(dtype)
+                                               : fusion::arithmetic_function(Prim::Add, dtype);
     }
     join_ = with_element_type(dtype, [&]<class T>(T) {
       return with_combine(combine, []<class Chosen>(Chosen) -> void (*)(const Line&) {
@@ -172,13 +187,36 @@ class ScatterKernel final : public Kernel {
   }
 
  private:
+  /// Where a line starts in each operand.
+  using Starts = std::vector<std::byte*>;
+
+  /// An operand that is an index.
+  struct Lookup {
+    std::size_t operand;
+    Index layout;
+
+    Index at(const Starts& starts) const {
+      Index index = layout;
+      index.values = reinterpret_cast<const std::int64_t*>(starts[operand]);
+      return index;
+    }
+  };
+
+  struct Table {
+    std::int64_t last_row;
+    std::int64_t row_stride;
+    bool has_factors;
+  };
+
   void scatter_lines(const Buffers& buffers, std::int64_t first, std::int64_t last) const {
     Ints position(outer_.size(), 0);
-    Ints offsets(operands_.size(), 0);
+    Starts starts(operands_.size());
+    std::ranges::transform(operands_, starts.begin(),
+                           [&](const Access& x) { return buffers.at(x); });
     const auto advance = [&](std::size_t axis, std::int64_t distance) {
       position[axis] += distance;
-      for (std::size_t k = 0; k < offsets.size(); ++k) {
-        offsets[k] += distance * outer_[axis].strides[k];
+      for (std::size_t k = 0; k < starts.size(); ++k) {
+        starts[k] += distance * outer_[axis].strides[k];
       }
     };
     for (std::int64_t axis = std::ssize(outer_), rest = first; axis-- > 0;
@@ -186,7 +224,7 @@ class ScatterKernel final : public Kernel {
       advance(axis, rest % outer_[axis].size);
     }
     for (std::int64_t line = first; line < last; ++line) {
-      scatter_line(buffers, offsets);
+      scatter_line(starts);
       for (std::size_t axis = outer_.size(); axis-- > 0;) {
         if (position[axis] + 1 < outer_[axis].size) {
           advance(axis, 1);
@@ -197,55 +235,56 @@ class ScatterKernel final : public Kernel {
     }
   }
 
-  void scatter_line(const Buffers& buffers, const Ints& offsets) const {
-    const Access& target = operands_.front();
-    const auto index = [&](std::size_t k) {
-      return Index{buffers.at<const std::int64_t>(operands_[k]) + offsets[k], inner_.strides[k],
-                   target.sizes[k - 1], target.strides[k - 1]};
-    };
-    std::int64_t start = offsets.front();
-    for (const std::size_t k : uniform_) {
-      const Index fixed = index(k);
+  void scatter_line(const Starts& starts) const {
+    Line line{starts.front(), inner_.strides.front(),
+              starts.back(),  inner_.strides.back(),
+              inner_.size,    varying_.empty() ? Index{} : varying_.front().at(starts)};
+    for (const Lookup& lookup : uniform_) {
+      const Index fixed = lookup.at(starts);
       if (!fixed.allows(*fixed.values)) {
         return;
       }
-      start += *fixed.values * fixed.target_stride;
+      line.target += *fixed.values * fixed.target_stride * item_;
     }
-    const std::int64_t item = item_size(target.dtype);
-    std::int64_t source = offsets.back();
     if (table_) {
-      const std::size_t k = operands_.size() - 2;
-      const std::int64_t row = buffers.at<const std::int64_t>(operands_[k])[offsets[k]];
-      source += std::clamp<std::int64_t>(row, 0, table_->last_row) * table_->row_stride;
+      const auto row = load_element<std::int64_t>(starts[starts.size() - 2]);
+      line.values +=
+          std::clamp<std::int64_t>(row, 0, table_->last_row) * table_->row_stride * item_;
     }
-    Line line{buffers.at(target) + start * item,
-              inner_.strides.front(),
-              buffers.at(operands_.back()) + source * item,
-              inner_.strides.back(),
-              inner_.size,
-              varying_.empty() ? Index{} : index(varying_.front())};
     if (add_row_ != nullptr) {
-      const std::array<fusion::Tile, 2> tiles = {
-          {{std::bit_cast<std::uintptr_t>(line.target), 0, item},
-           {std::bit_cast<std::uintptr_t>(line.values), 0, item}}};
-      add_row_({.out = 0, .in = {0, 1}}, tiles.data(), 1, line.count);
-      return;
-    }
-    if (varying_.size() <= 1) {
+      add_row(line, table_ && table_->has_factors ? starts[starts.size() - 3] : nullptr);
+    } else if (varying_.size() <= 1) {
       join_(line);
-      return;
+    } else {
+      join_at_several_indices(line, starts);
     }
+  }
+
+  void add_row(const Line& line, const std::byte* factor) const {
+    std::array<std::uint64_t, fusion::kVectorBytes / 8> copies;
+    if (factor != nullptr) {
+      copies.fill(item_ == 8 ? load_element<std::uint64_t>(factor)
+                             : load_element<std::uint32_t>(factor) * std::uint64_t{0x100000001});
+    }
+    const std::array<fusion::Tile, 3> tiles = {
+        {{std::bit_cast<std::uintptr_t>(line.target), 0, item_},
+         {std::bit_cast<std::uintptr_t>(line.values), 0, item_},
+         {std::bit_cast<std::uintptr_t>(copies.data()), 0, 0}}};
+    add_row_({.out = 0, .in = {0, 1, 2}}, tiles.data(), 1, line.count);
+  }
+
+  void join_at_several_indices(Line line, const Starts& starts) const {
     // The indices become one, whose values are offsets, or -1 where any is out of range.
     std::array<std::int64_t, kChunk> places;
     line.index = {places.data(), 1, std::numeric_limits<std::int64_t>::max(), 1};
     const Line whole = line;
     for (std::int64_t done = 0; done < whole.count; done += kChunk) {
       line.count = std::min(kChunk, whole.count - done);
-      line.target = whole.target + done * whole.target_stride * item;
-      line.values = whole.values + done * whole.value_stride * item;
+      line.target = whole.target + done * whole.target_stride * item_;
+      line.values = whole.values + done * whole.value_stride * item_;
       std::fill_n(places.begin(), line.count, 0);
-      for (const std::size_t k : varying_) {
-        const Index part = index(k);
+      for (const Lookup& lookup : varying_) {
+        const Index part = lookup.at(starts);
         for (std::int64_t i = 0; i < line.count; ++i) {
           const std::int64_t at = part.values[(done + i) * part.step];
           places[i] = places[i] >= 0 && part.allows(at) ? places[i] + at * part.target_stride : -1;
@@ -255,18 +294,15 @@ class ScatterKernel final : public Kernel {
     }
   }
 
-  struct Table {
-    std::int64_t last_row;
-    std::int64_t row_stride;
-  };
-
   std::vector<Access> operands_;
+  std::int64_t item_;
   std::optional<Table> table_;
+  /// Their strides count bytes.
   std::vector<Axis> outer_;
   Axis inner_;
-  /// The operands that are indices, by whether they are the same all along a line.
-  std::vector<std::size_t> uniform_;
-  std::vector<std::size_t> varying_;
+  /// The indices, by whether they are the same all along a line.
+  std::vector<Lookup> uniform_;
+  std::vector<Lookup> varying_;
   std::int64_t independent_parts_ = 1;
   std::int64_t lines_per_part_ = 1;
   void (*join_)(const Line&);
@@ -278,12 +314,19 @@ class ScatterKernel final : public Kernel {
 
 void absorb_gathered_rows(PrimGraph& graph) {
   const std::vector<NodeId> overwriter = graph.overwriters();
+  const auto is_unchanged = [&](const Access& x) { return overwriter[x.node] == kNoNode; };
   bool has_changed = false;
   for (Node& scatter : graph.nodes) {
     if (scatter.prim != Prim::Scatter || is_complex(scatter.dtype)) {
       continue;
     }
-    const Access values = scatter.operands.back();
+    Access values = scatter.operands.back();
+    std::optional<Access> factors;
+    if (const Node& product = graph[values.node];
+        product.prim == Prim::Mul && values == graph.result(values.node)) {
+      factors = product.operands.back();
+      values = product.operands.front();
+    }
     const Node& gather = graph[values.node];
     if (gather.prim != Prim::Gather || gather.operands.size() != 2 || values.rank() == 0 ||
         values != graph.result(values.node)) {
@@ -296,13 +339,18 @@ void absorb_gathered_rows(PrimGraph& graph) {
     }
     std::vector<Access> operands = scatter.operands;
     operands.back() = rows;
+    if (factors) {
+      operands.insert(operands.end() - 1, *factors);
+    }
     operands.push_back(
         {table.node, table.dtype, values.sizes, {table.strides.begin() + 1, table.strides.end()}});
-    if (loop_axes(operands).back().is_target_row() && overwriter[table.node] == kNoNode &&
-        overwriter[rows.node] == kNoNode) {
+    const Axis inner = loop_axes(operands).back();
+    const bool suits =
+        factors ? adds_dense_rows(scatter, inner) && is_unchanged(*factors) : inner.is_target_row();
+    if (suits && is_unchanged(table) && is_unchanged(rows)) {
       operands.back() = table;
       scatter.operands = std::move(operands);
-      scatter.attributes.emplace_back("from a table");
+      scatter.attributes.emplace_back(factors.has_value());
       has_changed = true;
     }
   }

@@ -85,6 +85,22 @@ TEST_F(Kernels, ScatterKeepsTheOrderOfValuesThatMeet) {
   }
 }
 
+TEST_F(Kernels, WeightedBagsReadTheirRowsFromTheTable) {
+  for (const DType dtype : {DType::Float32, DType::Float64}) {
+    const Shape sizes = {6, between(8, 100)};
+    const auto thirds = [&] { return static_cast<double>(between(-99, 99)) / 3; };
+    const Explanation explanation = expect_as_on_the_interpreter(
+        {aten::contiguous(tensor(sizes, dtype, thirds)), longs({5, 0, 5, 2, 1}), longs({0, 3, 3}),
+         tensor({5}, dtype, thirds)},
+        [](Arguments in) {
+          const Value bags =
+              call("aten::_embedding_bag", {in[0], in[1], in[2], false, 0, false, in[3]});
+          return bags.list().front();
+        });
+    EXPECT_EQ(to_string(explanation).find("mul"), std::string::npos);
+  }
+}
+
 TEST_F(Kernels, AnyPartOfASortIsThatOfTheWhole) {
   for (int trial = 0; trial < 120 && !HasFailure(); ++trial) {
     const std::int64_t length = among({7, 300, 1500});

@@ -201,7 +201,11 @@ class Program {
       case 6:
         return prims::add(AdvancedIndex(x, {rows_of(x.size(0))}).gather(), x);
       case 7: {
-        const Tensor rows = AdvancedIndex(small(x), {rows_of(x.size(0))}).gather();
+        Tensor rows = AdvancedIndex(small(x), {rows_of(x.size(0))}).gather();
+        if (dice_.pick({false, true})) {
+          const Tensor factors = along(convert(rows_of(x.size(0)), rows.dtype()), 0, x.rank());
+          rows = prims::mul(rows, broadcast_to(factors, rows.sizes()));
+        }
         const Tensor bags = aten::zeros(with_size(rows.sizes(), 0, 2), rows.dtype());
         AdvancedIndex(bags, {rows_of(x.size(0))}).scatter(rows, dice_.pick({"sum", "max"}));
         return bags;

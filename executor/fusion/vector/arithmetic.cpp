@@ -148,6 +148,13 @@ struct Philox {
   }
 };
 
+struct AddProduct {
+  template <class D, class V>
+  static HWY_INLINE V apply(D /*tag*/, V sum, V a, V b) {
+    return hn::Add(sum, hn::Mul(a, b));
+  }
+};
+
 template <class T>
 TileFunction floating_function(Prim prim) {
   switch (prim) {
@@ -225,6 +232,10 @@ TileFunction find_arithmetic(Prim prim, DType lanes) {
   return with_lanes(lanes, [&]<class T>(T) { return function_for<T>(prim); });
 }
 
+TileFunction find_add_product(DType lanes) {
+  return with_lanes(lanes, []<class T>(T) { return &map<T, T, AddProduct, 3, kUnroll>; });
+}
+
 }  // namespace primref::fusion::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -232,9 +243,14 @@ HWY_AFTER_NAMESPACE();
 namespace primref::fusion {
 
 HWY_EXPORT(find_arithmetic);
+HWY_EXPORT(find_add_product);
 
 TileFunction arithmetic_function(Prim prim, DType lanes) {
   return HWY_DYNAMIC_DISPATCH(find_arithmetic)(prim, lanes);
+}
+
+TileFunction add_product_function(DType lanes) {
+  return HWY_DYNAMIC_DISPATCH(find_add_product)(lanes);
 }
 
 }  // namespace primref::fusion
