@@ -55,13 +55,22 @@ if not dnnl.found()
       'ONEDNN_ENABLE_ITT_TASKS': false,
       'ONEDNN_ENABLE_JIT_PROFILING': false,
       'ONEDNN_ENABLE_PRIMITIVE': 'CONVOLUTION;DECONVOLUTION;ELTWISE;MATMUL;REORDER',
+      'ONEDNN_LIBRARY_TYPE': 'STATIC',
     },
   )
+  # Its objects are position-independent, which meson cannot tell from a target without sources.
+  onednn_options.append_compile_args('cpp', '-fPIC', target: 'dnnl')
+  onednn_options.set_install(false)
+  onednn_options.set_override_option('warning_level', '0')
   dnnl = cmake.subproject('onednn', options: onednn_options).dependency('dnnl', include_type: 'system')
 endif
 
 public_headers = include_directories('include')
-internal = declare_dependency(include_directories: [public_headers, include_directories('.')])
+internal = declare_dependency(
+  include_directories: [public_headers, include_directories('.')],
+  # core/element.hpp takes its half-precision types from Highway.
+  dependencies: hwy.partial_dependency(compile_args: true, includes: true),
+)
 
 # For code that is off the hot path, such as refs, build time matters more than speed.
 cold_code = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []

@@ -16,7 +16,7 @@ endforeach
 check_onednn = executable(
   'check_onednn',
   'check_onednn.cpp',
-  dependencies: [primref_dep, dnnl],
+  dependencies: [primref_dep, dnnl, openmp],
   override_options: cold_code,
   build_by_default: false,
 )

@@ -39,6 +39,6 @@ ref_sources += configure_file(
 refs = static_library(
   'primref_refs',
   ref_sources,
-  dependencies: [internal, hwy],
+  dependencies: internal,
   override_options: cold_code,
 )

@@ -42,6 +42,6 @@ parts += static_library(
     'shrink/shrink.cpp',
     'trial.cpp',
   ),
-  dependencies: [internal, dlpack, fmt, hwy],
+  dependencies: [internal, dlpack, fmt],
   override_options: cold_code,
 )

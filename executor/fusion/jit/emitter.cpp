@@ -159,7 +159,7 @@ class Emitter final : public InstructionWriter {
       vpbroadcastd(ymm13, xmm13);
       vpcmpgtd(ymm13, ymm13, ptr[rip + lane_numbers_]);
     }
-    for (const auto [slot, number] : kept_) {
+    for (const auto& [slot, number] : kept_) {
       if (body_[slot].code == Literal) {
         broadcast(vector(number), literal(body_[slot].immediate));
       }

@@ -100,8 +100,9 @@ HWY_INLINE void transpose_block(Tile out, Tile in) {
   for (std::size_t i = 0; i < kSide; ++i) {
     lines[i] = hn::LoadU(d, transposed(in).row<T>(i));
   }
+  constexpr int kRounds = std::countr_zero(kSide);
 #pragma GCC unroll 4
-  for (int round = 0; round < std::countr_zero(kSide); ++round) {
+  for (int round = 0; round < kRounds; ++round) {
     hn::Vec<BlockTag<T>> mixed[kSide];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < kSide / 2; ++i) {
