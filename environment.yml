@@ -3,10 +3,10 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx
+  - gxx>=16
   - meson
   - ninja
-  - cmake
+  - cmake>=4.4
   - pkg-config
   - ccache
   - onednn=3.13

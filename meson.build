@@ -3,11 +3,22 @@ project(
   'cpp',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=1.3',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+  meson_version: '>=1.4',
+  default_options: [
+    'c_std=c23',
+    'cpp_std=c++23',
+    'optimization=2',
+    'debug=false',
+    'warning_level=2',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
+oldest_compiler = {'clang': '22', 'gcc': '16'}.get(cpp.get_id(), '0')
+assert(
+  cpp.version().version_compare('>=' + oldest_compiler),
+  'primref needs @0@ @1@ or later, but found @2@'.format(cpp.get_id(), oldest_compiler, cpp.version()),
+)
 add_project_arguments(
   cpp.get_supported_arguments(
     # A fused multiply-add rounds once where the reference rounds twice.

@@ -36,11 +36,11 @@ def test_cmake_finds_it_installed(installed, tmp_path):
     assert_works(tmp_path / "embedding", tmp_path, installed)
 
 
-@pytest.mark.parametrize("compiler", ["/usr/bin/g++", "g++", "clang++"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_the_header_gives_no_warning(compiler):
     if not shutil.which(compiler):
         pytest.skip(f"there is no {compiler}")
-    flags = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
+    flags = ["-std=c++23", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
     run(compiler, *flags, "-I", SOURCE / "include", EXAMPLE / "main.cpp")
 
 

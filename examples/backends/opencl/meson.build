@@ -1,4 +1,4 @@
-project('opencl', 'c', default_options: ['c_std=c11', 'optimization=2', 'warning_level=2'])
+project('opencl', 'c', default_options: ['c_std=c23', 'optimization=2', 'warning_level=2'])
 
 # The device's code goes into the library as one C string.
 source = import('fs').read('kernels.cl').replace('\r', '').replace('\\', '\\\\').replace('"', '\\"')

@@ -1,4 +1,4 @@
-project('plain_c', 'c', default_options: ['c_std=c11', 'optimization=2', 'warning_level=2'])
+project('plain_c', 'c', default_options: ['c_std=c23', 'optimization=2', 'warning_level=2'])
 
 backend = shared_module(
   'plain_c',

@@ -1,4 +1,4 @@
-project('boost-math', version: '1.91.0')
+project('boost-math', version: '1.93.0')
 
 meson.override_dependency(
   'boost-math',

@@ -1,4 +1,4 @@
-project('simdjson', 'cpp', version: '4.6.7')
+project('simdjson', 'cpp', version: '5.6.1')
 
 simdjson = static_library('simdjson', 'singleheader/simdjson.cpp')
 meson.override_dependency(
