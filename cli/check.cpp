@@ -80,7 +80,7 @@ validate::CheckOptions check_options(const Options& options) {
     chosen.progress = show_progress;
   }
   chosen.repeat = [&options](const std::string& op, DType dtype) {
-    const bool has_overload = op.find('.') != std::string::npos;
+    const bool has_overload = op.contains('.');
     return fmt::format("primref check {} --backend {} --dtype {} --seed {} --cases {}{}",
                        shell_word(has_overload ? op : op + ".default"), shell_word(options.backend),
                        to_string(dtype), options.seed, options.check.cases,

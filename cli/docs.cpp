@@ -39,7 +39,7 @@ std::string dtypes_text(DTypeSet dtypes) {
 }
 
 void print_prim(const PrimInfo& prim) {
-  const bool takes_tensor = prim.schema.find("(Tensor") != std::string_view::npos;
+  const bool takes_tensor = prim.schema.contains("(Tensor");
   fmt::println("\n### {}\n\n`{}`\n\n{}", prim_name(prim), prim.schema, prim.meaning);
   if (takes_tensor) {
     fmt::println("\nDtypes: {}.", dtypes_text(prim.dtypes));

@@ -14,7 +14,7 @@ namespace {
 
 // In these, `{}` stands for the backend's name.
 constexpr std::string_view kMesonBuild =
-    R"(project('{}', 'c', default_options: ['c_std=c11', 'optimization=2', 'warning_level=2'])
+    R"(project('{}', 'c', default_options: ['c_std=c23', 'optimization=2', 'warning_level=2'])
 
 backend = shared_module(
   meson.project_name(),
@@ -38,7 +38,7 @@ constexpr std::string_view kSource =
 
 enum { ADD_FLOAT32 };
 
-static int is_float32(const DLTensor* tensor) {
+static bool is_float32(const DLTensor* tensor) {
   return tensor->dtype.code == kDLFloat && tensor->dtype.bits == 32;
 }
 
@@ -71,7 +71,7 @@ static int run(int32_t kernel, const PrimrefCall* call) {
   }
 }
 
-const PrimrefBackend* primref_backend(void) {
+const PrimrefBackend* primref_backend() {
   static const PrimrefBackend backend = {
       .abi_version = PRIMREF_PLUGIN_ABI,
       .flags = PRIMREF_CONTIGUOUS_ONLY,

@@ -16,7 +16,7 @@ struct Options {
 Status list_ops(const Options& options) {
   bool found = false;
   for (const Operator* op : builtin_ops().all()) {
-    if (op->name().find(options.filter) != std::string::npos) {
+    if (op->name().contains(options.filter)) {
       fmt::println("{}", options.names_only ? op->name() : to_string(op->schema()));
       found = true;
     }

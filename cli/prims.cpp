@@ -23,8 +23,7 @@ Status list_prims(const Options& options) {
     }
   }
   for (const std::string& name : options.ops) {
-    const Operator& op =
-        builtin_ops().get(name.find("::") == std::string::npos ? "aten::" + name : name);
+    const Operator& op = builtin_ops().get(name.contains("::") ? name : "aten::" + name);
     try {
       fmt::println("{}: {}", op.name(), fmt::join(validate::prims_used_by(op, options.cases), " "));
     } catch (const Error& error) {

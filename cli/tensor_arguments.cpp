@@ -73,7 +73,7 @@ std::vector<Destination> parse_destinations(const std::vector<std::string>& argu
     const auto [name, path] = split_name(argument);
     const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
     check(std::filesystem::is_directory(folder), "{}: there is no such folder", path);
-    check(std::ranges::find(destinations, path, &Destination::path) == destinations.end(),
+    check(!std::ranges::contains(destinations, path, &Destination::path),
           "{} is given twice; without NAME=, a .safetensors file takes all outputs", path);
     Destination& destination = destinations.emplace_back(path);
     if (is_npy(path) && name.empty()) {

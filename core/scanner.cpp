@@ -37,8 +37,7 @@ void Scanner::expect(std::string_view token) {
 
 std::string_view Scanner::word(std::string_view what, std::string_view also) {
   const auto belongs = [&](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' ||
-           also.find(c) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || also.contains(c);
   };
   if (!belongs(peek())) {
     fail_here(format_message("expected {}", {what}));

@@ -134,7 +134,7 @@ class SchemaParser {
     }
     constexpr std::array<std::string_view, 6> kGenerics = {"",     "Dict",  "Future",
                                                            "RRef", "Await", "Union"};
-    if (std::ranges::find(kGenerics, type.name) != kGenerics.end()) {
+    if (std::ranges::contains(kGenerics, type.name)) {
       scanner_.expect("(");
       comma_separated(")", [&] { type.elements.push_back(this->type(depth + 1)); });
     }

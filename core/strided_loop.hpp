@@ -12,7 +12,7 @@ namespace primref {
 /// Calls `visit` once for each index into `sizes`, with its distance from the first element.
 template <class Visit>
 void for_each_offset(const Ints& sizes, const Ints& strides, Visit&& visit) {
-  if (std::ranges::count(sizes, 0) > 0) {
+  if (std::ranges::contains(sizes, 0)) {
     return;
   }
   // The last dimensions are walked as one row, as far as their elements are evenly spaced.

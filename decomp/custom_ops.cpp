@@ -129,7 +129,7 @@ struct Registration::Functions {
 };
 
 Registration::Registration(CustomOp op) {
-  const bool is_inferred = op.schema.find('(') == std::string::npos;
+  const bool is_inferred = !op.schema.contains('(');
   const Schema schema = schema_of(op, is_inferred);
   if (!is_selected(schema.full_name())) {
     return;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
-#include <numeric>
 
 #include "primref/core/registry.hpp"
 
@@ -11,7 +11,7 @@ namespace primref {
 namespace {
 
 std::int64_t count(const Ints& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies{});
+  return std::ranges::fold_left(sizes, std::int64_t{1}, std::multiplies{});
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ bool finds_wrong_values(const char* op, const Boxed& function, DType dtype) {
   const validate::Report report = validate::check_op(op, candidate, {.cases = 4096});
   std::cout << to_string(report) << '\n';
   const std::vector<validate::Failure>& failures = report.results.front().failures;
-  return std::ranges::count(failures, validate::Fault::Values, &validate::Failure::fault) > 0;
+  return std::ranges::contains(failures, validate::Fault::Values, &validate::Failure::fault);
 }
 
 }  // namespace

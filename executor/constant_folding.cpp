@@ -20,7 +20,7 @@ std::vector<bool> foldable_nodes(const PrimGraph& graph) {
     const bool is_pure =
         (node.is_computed() && node.prim != Prim::RandomKey) || node.prim == Prim::AssertAll;
     if (is_pure && overwriter[id] == kNoNode && node.bytes <= kMostFoldedBytes &&
-        std::ranges::find(graph.outputs, id) == graph.outputs.end()) {
+        !std::ranges::contains(graph.outputs, id)) {
       foldable[id] = std::ranges::all_of(
           node.operands, [&](const Access& operand) { return foldable[operand.node]; });
     }

@@ -27,7 +27,7 @@ Explanation::Step explain(const PrimGraph& graph, const Step& step) {
     const Node& node = graph[id];
     if (node.prim != Prim::Full || nodes.size() == 1) {
       line.prims.emplace_back(node.name());
-      if (!node.origin.empty() && std::ranges::find(line.ops, node.origin) == line.ops.end()) {
+      if (!node.origin.empty() && !std::ranges::contains(line.ops, node.origin)) {
         line.ops.push_back(node.origin);
       }
     }

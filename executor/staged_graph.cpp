@@ -76,7 +76,7 @@ Values pick(const Values& values, std::span<const ValueId> ids) {
 }  // namespace
 
 bool StagedGraph::is_needed_for(const Graph& graph) {
-  return std::ranges::count(reading_nodes(graph), true) > 0;
+  return std::ranges::contains(reading_nodes(graph), true);
 }
 
 StagedGraph::StagedGraph(const Graph& graph, const Values& frozen, Runtime& runtime)

@@ -12,7 +12,7 @@ Tensor view_of(const Tensor& x, Layout layout) {
 Layout without(const Layout& layout, const Ints& dims) {
   Layout kept{{}, {}, layout.offset};
   for (std::int64_t dim = 0; dim < layout.rank(); ++dim) {
-    if (std::ranges::find(dims, dim) == dims.end()) {
+    if (!std::ranges::contains(dims, dim)) {
       kept.sizes.push_back(layout.sizes[dim]);
       kept.strides.push_back(layout.strides[dim]);
     }

@@ -60,7 +60,7 @@ Borrowed borrow_from_capsule(nb::handle object) {
 /// parts, which have no stride of 1, come to have those bits.
 void refuse_lazy_bits(nb::handle object, const DLTensor& tensor) {
   const std::span strides(tensor.strides, tensor.strides != nullptr ? tensor.ndim : 0);
-  if (tensor.dtype.code != kDLComplex && std::ranges::find(strides, 1) != strides.end()) {
+  if (tensor.dtype.code != kDLComplex && std::ranges::contains(strides, 1)) {
     return;
   }
   for (const char* name : {"is_conj", "is_neg"}) {

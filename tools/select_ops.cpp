@@ -67,8 +67,7 @@ void run_cases(const Operator& op, CallLog& log) {
 std::set<std::string> needed_ops() {
   for (const auto part : std::views::split(kSelectedOps, ',')) {
     const std::string_view name(part.begin(), part.end());
-    check(name.find("::") != std::string_view::npos, "'{}' needs a namespace, as in aten::add",
-          name);
+    check(name.contains("::"), "'{}' needs a namespace, as in aten::add", name);
     check(!name.starts_with("aten::") || builtin_ops().find(name) != nullptr ||
               !builtin_ops().overloads(name).empty(),
           "there is no op {}", name);

@@ -18,7 +18,7 @@ namespace {
 constexpr std::int64_t kRepetitionCycle = 5;
 
 std::string with_namespace(std::string_view name) {
-  return (name.find("::") == std::string_view::npos ? "aten::" : "") + std::string(name);
+  return (name.contains("::") ? "" : "aten::") + std::string(name);
 }
 
 ValueStyle oddity(const Case& drawn) {

@@ -120,7 +120,7 @@ void AbstractContext::on_prim(const Operator& prim, Arguments arguments, const V
                                            ? compute_element(info.prim, arguments, tensor.dtype())
                                            : std::nullopt) {
     set_element(tensor, *value);
-  } else if (std::ranges::count(kKeepCounts, info.prim) > 0 &&
+  } else if (std::ranges::contains(kKeepCounts, info.prim) &&
              std::ranges::all_of(arguments, is_count_argument)) {
     contents_[tensor.storage().get()] = {tensor.storage(), std::nullopt, true};
   }

@@ -43,7 +43,7 @@ constexpr auto kUnannotatedWriters = std::to_array<std::string_view>({
 });
 
 bool is_listed(std::span<const std::string_view> names, const Operator& op) {
-  return std::ranges::find(names, op.schema().name) != names.end();
+  return std::ranges::contains(names, op.schema().name);
 }
 
 bool may_be_tensor(const Argument& argument) {
@@ -53,7 +53,7 @@ bool may_be_tensor(const Argument& argument) {
 
 bool share_a_set(const AliasInfo* a, const AliasInfo* b) {
   const auto is_wildcard = [](const AliasInfo* info) {
-    return info != nullptr && std::ranges::count(info->before, "*") > 0;
+    return info != nullptr && std::ranges::contains(info->before, "*");
   };
   return is_wildcard(a) || (a != nullptr && b != nullptr &&
                             std::ranges::find_first_of(a->before, b->before) != a->before.end());

@@ -59,7 +59,7 @@ Inference::Inference(Graph& graph, InferenceCache& cache)
     const auto& [name, type] = graph.values[input];
     const bool is_named = type.category == Category::Integer && !name.empty() &&
                           std::isalpha(static_cast<unsigned char>(name.front())) != 0 &&
-                          name.find('.') == std::string::npos && symbol_names_.insert(name).second;
+                          !name.contains('.') && symbol_names_.insert(name).second;
     facts_[input] =
         is_named ? cache.pool.of(Dim::symbol(name, kLowest)) : name_gaps(facts_[input], name);
   }

@@ -118,9 +118,8 @@ bool may_hold_tensors(const ValueType& type) {
 
 bool is_anonymous(Dim size) {
   // Such a symbol is named after its place, as in "size(%x, 1)".
-  return !size.is_concrete() &&
-         (size.is_unknown() || size.expression()->text.find('%') != std::string::npos ||
-          size.expression()->text.find(symbolic::kEllipsis) != std::string::npos);
+  return !size.is_concrete() && (size.is_unknown() || size.expression()->text.contains('%') ||
+                                 size.expression()->text.contains(symbolic::kEllipsis));
 }
 
 bool is_construct(const Graph::Node& node) {

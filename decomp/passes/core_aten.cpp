@@ -43,7 +43,7 @@ constexpr std::string_view kCoreAten =
 
 Tensor broadcast_in_dim(Tensor x, const Shape& sizes, const Ints& dims) {
   for (std::int64_t dim = 0; dim < std::ssize(sizes); ++dim) {
-    x = std::ranges::count(dims, dim) > 0 ? x : call_op("aten::unsqueeze", {x, dim});
+    x = std::ranges::contains(dims, dim) ? x : call_op("aten::unsqueeze", {x, dim});
   }
   return known_equal(x.sizes(), sizes) ? call_op("aten::alias", {x})
                                        : call_op("aten::expand", {x, sizes});
@@ -216,7 +216,7 @@ Values in_aten(const Operator& prim, Arguments x) {
 bool is_core_aten(const Operator& op) {
   constexpr std::string_view kPrefix = "aten::";
   return op.name().starts_with(kPrefix) &&
-         kCoreAten.find(" " + op.name().substr(kPrefix.size()) + " ") != std::string_view::npos;
+         kCoreAten.contains(" " + op.name().substr(kPrefix.size()) + " ");
 }
 
 Graph decompose_to_core_aten(const Graph& graph, const OpFilter& keep) {

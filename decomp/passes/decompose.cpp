@@ -22,7 +22,7 @@ constexpr auto kViewsByStrides = std::to_array<std::string_view>(
      "aten::reshape_as", "aten::to", "aten::unflatten", "aten::view", "aten::view_as"});
 
 bool is_among(std::span<const std::string_view> names, const Graph::Node& node) {
-  return node.op != nullptr && std::ranges::count(names, node.op->schema().name) > 0;
+  return node.op != nullptr && std::ranges::contains(names, node.op->schema().name);
 }
 
 /// With symbolic sizes the refs cannot follow eager's strides. So it matters where those show.
@@ -112,7 +112,7 @@ OpFilter ops_named(const std::vector<std::string>& names) {
   const Registry& registry = Context::current().registry();
   std::unordered_set<const Operator*> ops;
   for (const std::string& given : names) {
-    const std::string name = (given.find("::") == std::string::npos ? "aten::" : "") + given;
+    const std::string name = given.contains("::") ? given : "aten::" + given;
     std::vector<const Operator*> found = registry.overloads(name);
     if (const Operator* op = registry.find(name)) {
       found.push_back(op);

@@ -16,7 +16,7 @@ bool runs_in_low_precision(std::string_view name) {
       "_convolution",  "addbmm", "addmm",  "baddbmm", "bmm",   "einsum",
       "linalg_vecdot", "linear", "matmul", "mm",      "prelu", "scaled_dot_product_attention"};
   name.remove_prefix(name.rfind(':') + 1);
-  return name.starts_with("conv") || std::ranges::find(kNames, name) != kNames.end();
+  return name.starts_with("conv") || std::ranges::contains(kNames, name);
 }
 
 bool is_cast_by_autocast(std::optional<DType> dtype) {
@@ -227,7 +227,7 @@ ValueId GraphReader::read_argument(const Json& argument, std::optional<DType> ca
 ValueId GraphReader::read_tagged(const Json& tagged, std::optional<DType> cast) {
   const std::string_view tag = tagged.key();
   const bool is_union = tag.starts_with("as_sym_") || tag.starts_with("as_optional_");
-  if (!is_union && tag != "as_name" && tag.find("tensor") == std::string_view::npos) {
+  if (!is_union && tag != "as_name" && !tag.contains("tensor")) {
     return out_.constant(literal_from(tagged));
   }
   if (tagged.is_array()) {

@@ -92,7 +92,7 @@ class InputCheck {
   std::optional<Scalar> evaluate(std::string_view formula, std::optional<Scalar> guess = {},
                                  std::vector<std::string>* used = nullptr) const {
     return pt2::evaluate_formula(formula, [&](const std::string& name) {
-      if (used != nullptr && std::ranges::find(*used, name) == used->end()) {
+      if (used != nullptr && !std::ranges::contains(*used, name)) {
         used->push_back(name);
       }
       const auto found = values_.find(name);

@@ -8,7 +8,7 @@ namespace {
 using Node = Graph::Node;
 
 bool is_named(const Node& node, std::string_view part) {
-  return node.op->schema().name.find(part) != std::string::npos;
+  return node.op->schema().name.contains(part);
 }
 
 /// Whether a result may share memory with input `i`.
@@ -53,7 +53,7 @@ std::vector<bool> written_inputs(const Graph& graph) {
     const bool result_is_written =
         std::ranges::any_of(node->outputs, [&](ValueId id) { return written[id]; }) ||
         std::ranges::any_of(node->branches, [](const Graph& branch) {
-          return std::ranges::count(written_inputs(branch), true) > 0;
+          return std::ranges::contains(written_inputs(branch), true);
         });
     for (std::size_t i = 0; i < node->inputs.size(); ++i) {
       if ((result_is_written && passes_on(*node, i)) ||

@@ -228,7 +228,7 @@ class Fuser {
     const Facts& facts = facts_[id];
     const GroupId group = newest();
     if (group <= facts.first_memory_user ||
-        std::ranges::count(facts.loads, group, &Load::group) > 0 || !groups_[group].loop) {
+        std::ranges::contains(facts.loads, group, &Load::group) || !groups_[group].loop) {
       return false;
     }
     const Node& node = graph_[id];

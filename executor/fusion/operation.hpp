@@ -50,7 +50,7 @@ struct Operation {
   DType narrow = DType::Bool;
   HostFunction host = nullptr;
 
-  bool accumulates() const { return std::ranges::count(in, out.front()) > 0; }
+  bool accumulates() const { return std::ranges::contains(in, out.front()); }
   /// Whether each element of the result comes from the inputs' elements at its position.
   bool is_map() const { return kind <= Kind::MergedMaps; }
 };

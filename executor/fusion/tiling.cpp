@@ -88,7 +88,7 @@ void release_unused_rows(Loop& loop) {
   const auto needs_rows = [&](const Store& store) {
     return !loop.varies(store.address, Role::Reduced);
   };
-  if (std::ranges::count(loop.exprs, Expr::Kind::Reduce, &Expr::kind) == 0 &&
+  if (!std::ranges::contains(loop.exprs, Expr::Kind::Reduce, &Expr::kind) &&
       std::ranges::none_of(loop.stores, needs_rows) &&
       (!loop.check || loop.varies(loop.check->position, Role::Reduced))) {
     for (Axis& axis : loop.axes) {

@@ -21,7 +21,7 @@ struct Ranks {
 /// A range that holds every rank that is read from the result of `argsort`.
 Ranks needed_ranks(const PrimGraph& graph, NodeId argsort, const Lines& lines) {
   const Ranks all = {0, lines.length};
-  if (std::ranges::find(graph.outputs, argsort) != graph.outputs.end()) {
+  if (std::ranges::contains(graph.outputs, argsort)) {
     return all;
   }
   const std::int64_t period = lines.length * lines.inner;

@@ -73,9 +73,7 @@ class PluginBackend final : public Backend, public Claimant {
 
   std::string_view name() const override { return plugin_->traits().name; }
 
-  bool may_take(const Operator& op) const override {
-    return std::ranges::find(claimed_, &op) != claimed_.end();
-  }
+  bool may_take(const Operator& op) const override { return std::ranges::contains(claimed_, &op); }
 
   bool takes(const Operator& op, Arguments arguments, const Tensors& results) const override {
     const auto offered = [&](const Tensors& tensors) {

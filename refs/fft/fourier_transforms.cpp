@@ -23,7 +23,7 @@ Ints outermost_first(Ints dims, const Strides& strides) {
 /// that they have in the input.
 Strides result_strides(const Shape& sizes, const Strides& input_strides, const Ints& dims) {
   Ints order = dim_range(0, std::ssize(sizes));
-  std::erase_if(order, [&](int64_t dim) { return std::ranges::count(dims, dim) > 0; });
+  std::erase_if(order, [&](int64_t dim) { return std::ranges::contains(dims, dim); });
   order = outermost_first(order, input_strides);
   order.insert(order.end(), dims.begin(), dims.end());
   return strides_in_order(sizes, order);

@@ -14,9 +14,7 @@ namespace {
 /// A letter's character code, or for a dimension under an ellipsis its negative position there.
 using Labels = Ints;
 
-bool contains(const Labels& labels, int64_t label) {
-  return std::ranges::find(labels, label) != labels.end();
-}
+using std::ranges::contains;
 
 std::string name_of(int64_t label) {
   return label < 0 ? "..." : std::string(1, static_cast<char>(label));

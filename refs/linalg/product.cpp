@@ -65,7 +65,7 @@ Tensor contract(Tensor left, Tensor right, const Ints& dims) {
   for (int64_t dim = 0; dim < left.rank(); ++dim) {
     const bool in_left = !known(left.size(dim) == 1);
     const bool in_right = !known(right.size(dim) == 1);
-    if (std::ranges::find(dims, dim) == dims.end()) {
+    if (!std::ranges::contains(dims, dim)) {
       (in_left ? (in_right ? batch : only_left) : only_right).push_back(dim);
     } else if (in_left != in_right) {  // The other factor is constant along it.
       Tensor& varying = in_left ? left : right;

@@ -46,7 +46,7 @@ Tensor with_last(const Tensor& x, const Ints& dims) {
   check(dims.empty() || x.rank() > 0, ErrorKind::Index, "{} has no dimension to contract", x);
   const Ints last = wrap_dims(dims, x.rank());
   Ints order = dim_range(0, x.rank());
-  std::erase_if(order, [&](int64_t dim) { return std::ranges::find(last, dim) != last.end(); });
+  std::erase_if(order, [&](int64_t dim) { return std::ranges::contains(last, dim); });
   order.insert(order.end(), last.begin(), last.end());
   return prims::transpose(x, order);
 }

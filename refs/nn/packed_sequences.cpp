@@ -110,7 +110,7 @@ Ints read_descending(string_view name, const Tensor& counts) {
 Ints read_batch_sizes(const Tensor& batch_sizes, const Tensor& data) {
   check_rank("the packed data", data, 1, kMaxRank);
   Ints batches = read_descending("batch_sizes", batch_sizes);
-  const Dim rows = std::accumulate(batches.begin(), batches.end(), Dim(0));
+  const Dim rows = std::ranges::fold_left(batches, Dim(0), std::plus{});
   check(rows == data.size(0), "batch_sizes adds up to {} rows, but the packed data is {}", rows,
         data);
   return batches;

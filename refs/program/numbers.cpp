@@ -2,8 +2,8 @@
 // ops. These are not ATen ops: `sym::add` stands for `operator.add`, and `sym::max` for
 // `torch.sym_max`. An integer may be symbolic, and raises an error where it would leave int64.
 
+#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "refs/ref.hpp"
 
@@ -150,7 +150,7 @@ void register_numbers(Library& library) {
       .inputs([](Draw& draw) { return Values{draw.flag(), draw.integer(0, 9), 0.5}; });
   library
       .def("sum(SymInt[] terms) -> SymInt",
-           [](const Shape& terms) { return std::accumulate(terms.begin(), terms.end(), Dim()); })
+           [](const Shape& terms) { return std::ranges::fold_left(terms, Dim(), std::plus{}); })
       .inputs([](Draw& draw) { return Values(1, draw.shape()); });
 }
 

@@ -24,7 +24,7 @@ void def_random_factory(Library& library, const RandomFactory& factory) {
 
 Definition def_sampler(Library& library, std::string_view head, const Boxed& reference,
                        DTypeSet dtypes) {
-  const bool in_place = head.find("Tensor(a!) self") != std::string_view::npos;
+  const bool in_place = head.contains("Tensor(a!) self");
   const std::string schema = format_message("{}, *, Generator? generator=None) -> Tensor{}",
                                             {head, in_place ? "(a!)" : ""});
   return library.def(schema, reference).random().dtypes(dtypes);

@@ -49,7 +49,7 @@ Tensor movedims(const Tensor& self, const Ints& source, const Ints& destination)
   Ints order;
   int64_t next_unmoved = 0;
   for (int64_t dim = 0; dim < self.rank(); ++dim) {
-    while (std::ranges::count(from, next_unmoved) > 0) {
+    while (std::ranges::contains(from, next_unmoved)) {
       ++next_unmoved;
     }
     const auto moved = std::ranges::find(to, dim);

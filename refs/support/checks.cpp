@@ -34,8 +34,7 @@ Ints wrap_dims(const Ints& dims, int64_t rank) {
   Ints wrapped;
   for (const int64_t dim : dims) {
     const int64_t next = wrap_dim(dim, rank);
-    check(std::ranges::find(wrapped, next) == wrapped.end(), "dimension {} is repeated in {}", next,
-          dims);
+    check(!std::ranges::contains(wrapped, next), "dimension {} is repeated in {}", next, dims);
     wrapped.push_back(next);
   }
   return wrapped;

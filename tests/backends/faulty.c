@@ -9,7 +9,7 @@
 
 static bool is_set(const char* variable, const char* value) {
   const char* found = getenv(variable);
-  return found != NULL && strcmp(found, value) == 0;
+  return found != nullptr && strcmp(found, value) == 0;
 }
 
 static int32_t find_unless_missing(const PrimrefCall* call) {
@@ -35,12 +35,12 @@ static int run_with_fault(int32_t kernel, const PrimrefCall* call) {
   return is_set("FAULT", "error") ? OUT_OF_MEMORY : code;
 }
 
-const PrimrefBackend* primref_backend(void) {
+const PrimrefBackend* primref_backend() {
   static PrimrefBackend backend;
   backend = *sound_backend();
   backend.name = "faulty";
   backend.find_kernel = find_unless_missing;
-  backend.run = is_set("FAULT", "entry") ? NULL : run_with_fault;
+  backend.run = is_set("FAULT", "entry") ? nullptr : run_with_fault;
   backend.abi_version += is_set("FAULT", "abi") ? 1 : 0;
   return &backend;
 }

@@ -114,7 +114,7 @@ void check_every_op(const std::function<std::string(const Sample&)>& find_fault)
   static const auto kSamples = [] {
     std::vector<std::vector<Sample>> all;
     for (const Operator* op : builtin_ops().all()) {
-      if ((op->name() + op->family).find(setting("PRIMREF_GRAPH_OPS", "")) != std::string::npos) {
+      if ((op->name() + op->family).contains(setting("PRIMREF_GRAPH_OPS", ""))) {
         try {
           all.push_back(samples_of(*op));
         } catch (const Error& error) {

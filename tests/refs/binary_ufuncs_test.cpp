@@ -13,7 +13,7 @@ bool is_binary_ufunc(const Operator& op) {
   const std::vector<Argument>& arguments = op.schema().arguments;
   const auto is_operand = [&](std::size_t i, const std::vector<std::string>& names) {
     return i < arguments.size() && arguments[i].type.kind == Type::Kind::Tensor &&
-           std::ranges::find(names, arguments[i].name) != names.end();
+           std::ranges::contains(names, arguments[i].name);
   };
   return op.pointwise && !op.schema().is_mutating() && is_operand(0, {"self", "x"}) &&
          is_operand(1, {"other", "exponent", "values", "n", "min", "max"});

@@ -56,7 +56,7 @@ testing::AssertionResult refuses(const std::function<void()>& action, std::strin
   try {
     action();
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(text) != std::string_view::npos) {
+    if (std::string_view(error.what()).contains(text)) {
       return testing::AssertionSuccess();
     }
     return testing::AssertionFailure() << "the error is: " << error.what();

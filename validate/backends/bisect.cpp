@@ -129,7 +129,7 @@ class NodeByNode final : public Context {
     const PrimInfo* prim = prim_info(op);
     const bool computes =
         prim != nullptr && prim->group != PrimGroup::View && prim->group != PrimGroup::Executor;
-    if (computes || std::ranges::count(claimed_, op.name()) > 0) {
+    if (computes || std::ranges::contains(claimed_, op.name())) {
       std::optional<Report> failed = judge(op, arguments);
       if (failed && prim == nullptr) {
         descend(op, arguments);  // The backend may have declined it, and then a prim is to blame.

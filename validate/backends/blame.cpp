@@ -41,7 +41,7 @@ class Guard final : public ForwardingPlugin {
  private:
   void decline_if_faulty(const PrimrefCall& call) const {
     const std::string op = call.op;
-    const std::string name = op.find("::") == std::string::npos ? "prims::" + op : op;
+    const std::string name = op.contains("::") ? op : "prims::" + op;
     const DType dtype = dtype_of(call.input_count > 0 ? call.inputs[0] : call.outputs[0]);
     if (faults_.contains({name, dtype})) {
       throw Declined{format_message("it needs {}, which fails", {name})};
@@ -58,7 +58,7 @@ enum Stage : std::uint8_t { Copies, Prims, ExpressiblePrims, ClaimedOps, OtherOp
 Stage stage_of(const Operator& op, const Plugin& plugin) {
   const PrimInfo* info = prim_info(op);
   if (info == nullptr) {
-    return std::ranges::count(plugin.traits().claimed_ops, op.name()) > 0 ? ClaimedOps : OtherOps;
+    return std::ranges::contains(plugin.traits().claimed_ops, op.name()) ? ClaimedOps : OtherOps;
   }
   if (info->group == PrimGroup::View || info->group == PrimGroup::Executor ||
       info->prim == Prim::AssertAll) {
@@ -66,16 +66,16 @@ Stage stage_of(const Operator& op, const Plugin& plugin) {
   }
   using enum Prim;
   constexpr std::array kExpressible = {Sub, Le, Trunc, Maximum, Minimum, Expm1, Log1p};
-  return info->prim == Convert || info->prim == CopyTo      ? Copies
-         : std::ranges::count(kExpressible, info->prim) > 0 ? ExpressiblePrims
-                                                            : Prims;
+  return info->prim == Convert || info->prim == CopyTo     ? Copies
+         : std::ranges::contains(kExpressible, info->prim) ? ExpressiblePrims
+                                                           : Prims;
 }
 
 /// An op that fails is trusted only in the dtypes in which it has passed.
 void add_faults(const std::vector<Result>& results, Faults& faults,
                 std::vector<std::string>& names) {
   for (const Result& result : results) {
-    if (!result.failures.empty() && std::ranges::count(names, result.op) == 0) {
+    if (!result.failures.empty() && !std::ranges::contains(names, result.op)) {
       names.push_back(result.op);
       for (const DType dtype : kEveryDType) {
         faults.emplace(result.op, dtype);
@@ -100,7 +100,7 @@ PluginReport check_plugin(std::shared_ptr<const Plugin> plugin,
     const Stage stage = stage_of(*op, *plugin);
     const bool is_core = op->primitive && *op->primitive < kCorePrimCount;
     const bool is_implied = stage == ClaimedOps || (is_core && stage != OtherOps);
-    if ((needs_all_prims && is_implied) || std::ranges::count(ops, op) > 0) {
+    if ((needs_all_prims && is_implied) || std::ranges::contains(ops, op)) {
       stages[stage].push_back(op);
     }
   }

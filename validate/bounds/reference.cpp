@@ -166,8 +166,7 @@ class ReferenceRun final : public Context {
   void finish(const Tensors& outputs) {
     Storages traced;
     for (const Tensor& output : outputs) {
-      if (!output.storage()->has_data() &&
-          std::ranges::find(traced, output.storage()) == traced.end()) {
+      if (!output.storage()->has_data() && !std::ranges::contains(traced, output.storage())) {
         traced.push_back(output.storage());
       }
       if (is_half(output.dtype()) && !claims_.rounds_half_once) {

@@ -9,7 +9,7 @@ namespace primref::validate {
 std::string markup_text(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    if (std::string_view("&<>\"'").find(letter) != std::string_view::npos) {
+    if (std::string_view("&<>\"'").contains(letter)) {
       escaped += fmt::format("&#{};", static_cast<int>(letter));
     } else {
       // XML has no way to write the other control characters.

@@ -8,25 +8,26 @@
 /* The text of kernels.cl. */
 extern const char kernel_source[];
 
-enum { GROUP_SIZE = 16 };
+constexpr int GROUP_SIZE = 16;
 
 static cl_context context;
 static cl_command_queue queue;
 static cl_program program;
 static char build_log[4096];
 
-static cl_int open_first_device(void) {
+static cl_int open_first_device() {
   cl_platform_id platform;
   cl_device_id device;
   const char* source = kernel_source;
-  cl_int code = clGetPlatformIDs(1, &platform, NULL);
-  code = code ? code : clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
-  context = code ? NULL : clCreateContext(NULL, 1, &device, NULL, NULL, &code);
-  queue = code ? NULL : clCreateCommandQueue(context, device, 0, &code);
-  program = code ? NULL : clCreateProgramWithSource(context, 1, &source, NULL, &code);
-  code = code ? code : clBuildProgram(program, 1, &device, "", NULL, NULL);
+  cl_int code = clGetPlatformIDs(1, &platform, nullptr);
+  code = code ? code : clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
+  context = code ? nullptr : clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code);
+  queue = code ? nullptr : clCreateCommandQueue(context, device, 0, &code);
+  program = code ? nullptr : clCreateProgramWithSource(context, 1, &source, nullptr, &code);
+  code = code ? code : clBuildProgram(program, 1, &device, "", nullptr, nullptr);
   if (code == CL_BUILD_PROGRAM_FAILURE) {
-    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof build_log, build_log, NULL);
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof build_log, build_log,
+                          nullptr);
   }
   return code;
 }
@@ -39,7 +40,7 @@ int allocate(int64_t bytes, void** buffer) {
     opened = open_first_device();
   }
   cl_int code = opened;
-  *buffer = code ? NULL : clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+  *buffer = code ? nullptr : clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, &code);
   return code;
 }
 
@@ -47,16 +48,16 @@ int allocate(int64_t bytes, void** buffer) {
 void release(void* buffer) { clReleaseMemObject(buffer); }
 
 int copy_to_device(void* buffer, int64_t offset, const void* host, int64_t bytes) {
-  return clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, bytes, host, 0, NULL, NULL);
+  return clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, bytes, host, 0, nullptr, nullptr);
 }
 
 int copy_to_host(void* host, void* buffer, int64_t offset, int64_t bytes) {
-  return clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, bytes, host, 0, NULL, NULL);
+  return clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, bytes, host, 0, nullptr, nullptr);
 }
 
 const char* describe_error(int code) {
   return code == CL_BUILD_PROGRAM_FAILURE ? build_log
-         : context == NULL                ? "found no OpenCL device"
+         : context == nullptr             ? "found no OpenCL device"
                                           : "see the error codes in CL/cl.h";
 }
 
@@ -81,7 +82,7 @@ int launch(const char* name, int64_t count, const DLTensor* const tensors[MAX_VI
   Job job = {.count = count};
   memcpy(job.settings, settings, sizeof job.settings);
   for (int i = 0; i < MAX_VIEWS; ++i) {
-    const DLTensor* tensor = tensors[i] != NULL ? tensors[i] : tensors[0];
+    const DLTensor* tensor = tensors[i] != nullptr ? tensors[i] : tensors[0];
     Layout* layout = &job.layouts[i];
     layout->type = type_of(tensor);
     layout->start = (int64_t)tensor->byte_offset / (tensor->dtype.bits / 8);
@@ -91,14 +92,15 @@ int launch(const char* name, int64_t count, const DLTensor* const tensors[MAX_VI
     code = code ? code : clSetKernelArg(kernel, i + 1, sizeof(cl_mem), &tensor->data);
   }
   cl_mem told =
-      code ? NULL : clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof job, &job, &code);
+      code ? nullptr : clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof job, &job, &code);
   code = code ? code : clSetKernelArg(kernel, 0, sizeof(cl_mem), &told);
   /* With one group size, a driver compiles each kernel once. */
   const size_t group = GROUP_SIZE;
   const size_t items = (count + group - 1) / group * group;
   code =
-      code ? code : clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL);
-  if (told != NULL) {
+      code ? code
+           : clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, &group, 0, nullptr, nullptr);
+  if (told != nullptr) {
     clReleaseMemObject(told);
   }
   clReleaseKernel(kernel);

@@ -14,10 +14,10 @@ static const char* const operations[] = {
     "log2",     "sin",         "cos",        "tanh",        "erf",        "neg",         "add",
     "mul",      "div",         "fmod",       "pow",         "atan2",      "maximum",     "minimum",
     "copysign", "bitwise_and", "bitwise_or", "bitwise_xor", "shift_left", "shift_right", "eq",
-    "lt",       "where",       NULL};
+    "lt",       "where",       nullptr};
 
 static int position_in(const char* const* names, const char* name) {
-  for (int i = 0; names[i] != NULL; ++i) {
+  for (int i = 0; names[i] != nullptr; ++i) {
     if (strcmp(names[i], name) == 0) {
       return i;
     }
@@ -27,7 +27,8 @@ static int position_in(const char* const* names, const char* name) {
 
 /* The operation that a reduction, or a value of `combine`, repeats. */
 static int64_t joining(const char* name) {
-  static const char* const names[] = {"replace", "sum", "prod", "max", "amax", "min", "amin", NULL};
+  static const char* const names[] = {"replace", "sum", "prod", "max",
+                                      "amax",    "min", "amin", nullptr};
   static const char* const joins[] = {"convert", "add",     "mul",    "maximum",
                                       "maximum", "minimum", "minimum"};
   return position_in(operations, joins[position_in(names, name)]);
@@ -174,7 +175,7 @@ static int32_t find_kernel(const PrimrefCall* call) {
 
 static int run(int32_t kernel, const PrimrefCall* call) { return prims[kernel].run(call); }
 
-const PrimrefBackend* primref_backend(void) {
+const PrimrefBackend* primref_backend() {
   static const PrimrefBackend backend = {
       .abi_version = PRIMREF_PLUGIN_ABI,
       .flags = PRIMREF_EXPRESS_MISSING_PRIMS | PRIMREF_HALF_THROUGH_FLOAT32,

@@ -88,11 +88,11 @@ static int run(int32_t kernel, const PrimrefCall* call) {
 }
 
 static const char* describe_error(int code) {
-  return code == OUT_OF_MEMORY ? "out of memory" : NULL;
+  return code == OUT_OF_MEMORY ? "out of memory" : nullptr;
 }
 
-const PrimrefBackend* primref_backend(void) {
-  static const char* const claimed_ops[] = {"aten::relu", NULL};
+const PrimrefBackend* primref_backend() {
+  static const char* const claimed_ops[] = {"aten::relu", nullptr};
   static const PrimrefBackend backend = {
       .abi_version = PRIMREF_PLUGIN_ABI,
       .flags = PRIMREF_HALF_THROUGH_FLOAT32 | PRIMREF_THREAD_SAFE,

@@ -28,16 +28,14 @@ int elementwise(const PrimrefCall* call, Operation operation) {
   return SUCCESS;
 }
 
-int where(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int where(const PrimrefCall* call, Operation) {
   for (int64_t i = 0, count = result_count(call); i < count; ++i) {
     set(call->outputs, i, get(&call->inputs[get(call->inputs, i).integer != 0 ? 1 : 2], i));
   }
   return SUCCESS;
 }
 
-int full(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int full(const PrimrefCall* call, Operation) {
   const PrimrefArgument* value = primref_argument(call, "value");
   const Number number = {value->kind == PRIMREF_FLOAT, value->real, value->integer};
   for (int64_t i = 0, count = result_count(call); i < count; ++i) {
@@ -46,16 +44,14 @@ int full(const PrimrefCall* call, Operation unused) {
   return SUCCESS;
 }
 
-int iota(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int iota(const PrimrefCall* call, Operation) {
   for (int64_t i = 0, count = result_count(call); i < count; ++i) {
     store(call->outputs, i, integer(i));
   }
   return SUCCESS;
 }
 
-int cat(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int cat(const PrimrefCall* call, Operation) {
   const int64_t dim = setting(call, "dim");
   DLTensor window = *call->outputs;
   for (const DLTensor* part = call->inputs; part <= last_input(call); ++part) {
@@ -69,7 +65,7 @@ int cat(const PrimrefCall* call, Operation unused) {
   return SUCCESS;
 }
 
-enum { MAX_RANK = 64 };
+constexpr int MAX_RANK = 64;
 
 int reduce(const PrimrefCall* call, Operation operation) {
   /* The input splits into two views: the dimensions that stay, and those that are reduced. */
@@ -121,8 +117,7 @@ static int64_t on_line(Lines lines, int64_t line, int64_t position) {
   return (line / lines.step * lines.length + position) * lines.step + line % lines.step;
 }
 
-int scan(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int scan(const PrimrefCall* call, Operation) {
   const Lines lines = lines_of(call);
   const Operation operation = combining(call);
   for (int64_t line = 0; line < lines.count; ++line) {
@@ -155,12 +150,11 @@ static int compare(const void* first, const void* second) {
                     : (a->position > b->position) - (a->position < b->position);
 }
 
-int argsort(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int argsort(const PrimrefCall* call, Operation) {
   const Lines lines = lines_of(call);
   const int direction = setting(call, "descending") != 0 ? -1 : 1;
   Entry* entries = malloc(lines.length * sizeof(Entry));
-  if (entries == NULL) {
+  if (entries == nullptr) {
     return OUT_OF_MEMORY;
   }
   for (int64_t line = 0; line < lines.count; ++line) {
@@ -200,8 +194,7 @@ static bool locate(const PrimrefCall* call, int64_t i, int64_t* offset) {
   return is_in_range;
 }
 
-int gather(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int gather(const PrimrefCall* call, Operation) {
   for (int64_t i = 0, offset = 0, count = result_count(call); i < count; ++i) {
     locate(call, i, &offset);
     set(call->outputs, i, load(call->inputs, offset));
@@ -209,8 +202,7 @@ int gather(const PrimrefCall* call, Operation unused) {
   return SUCCESS;
 }
 
-int scatter(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int scatter(const PrimrefCall* call, Operation) {
   const Operation operation = combining(call);
   const DLTensor* values = last_input(call);
   for (int64_t i = 0, offset = 0, count = primref_element_count(values); i < count; ++i) {
@@ -221,8 +213,7 @@ int scatter(const PrimrefCall* call, Operation unused) {
   return SUCCESS;
 }
 
-int matmul(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int matmul(const PrimrefCall* call, Operation) {
   const DLTensor* a = &call->inputs[0];
   const DLTensor* b = &call->inputs[1];
   const int last = a->ndim - 1;
@@ -241,8 +232,7 @@ int matmul(const PrimrefCall* call, Operation unused) {
   return SUCCESS;
 }
 
-int convolution(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int convolution(const PrimrefCall* call, Operation) {
   const DLTensor* x = &call->inputs[0];
   const DLTensor* weight = &call->inputs[1];
   const DLTensor* result = call->outputs;
@@ -287,8 +277,7 @@ int convolution(const PrimrefCall* call, Operation unused) {
   return SUCCESS;
 }
 
-int philox(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int philox(const PrimrefCall* call, Operation) {
   const uint64_t seed = get(call->inputs, 0).integer;
   const uint64_t stream = get(call->inputs, 1).integer;
   for (int64_t i = 0, count = result_count(call); i < count; ++i) {
@@ -308,8 +297,7 @@ int philox(const PrimrefCall* call, Operation unused) {
 }
 
 /* Not a prim, but a whole ATen op, to show how one is claimed. */
-int relu(const PrimrefCall* call, Operation unused) {
-  (void)unused;
+int relu(const PrimrefCall* call, Operation) {
   for (int64_t i = 0, count = result_count(call); i < count; ++i) {
     set(call->outputs, i, apply(MAXIMUM, get(call->inputs, i), zero_like(call->inputs)));
   }

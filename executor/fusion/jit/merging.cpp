@@ -239,7 +239,7 @@ class Merger {
           const Register& value = facts_.registers[id];
           if (!value.address || value.address->node == kNoNode || value.span == Span::Rows ||
               facts_.steps[id] == 0 || facts_.tiles[id].column_stride != item_size(value.dtype) ||
-              std::ranges::count(seen, id) > 0) {
+              std::ranges::contains(seen, id)) {
             continue;
           }
           seen.push_back(id);
