@@ -78,7 +78,8 @@ endif
 
 public_headers = include_directories('include')
 internal = declare_dependency(
-  include_directories: [public_headers, include_directories('.')],
+  # clang-tidy cannot read GCC's precompiled headers, and needs the folder of their sources.
+  include_directories: [public_headers, include_directories('.', 'tools/precompiled')],
   # core/element.hpp takes its half-precision types from Highway.
   dependencies: hwy.partial_dependency(compile_args: true, includes: true),
 )
@@ -106,6 +107,7 @@ dependencies = [internal, dlpack, dnnl, fmt, hwy, hwy_sort, miniz, openmp, range
 parts += static_library(
   'primref_engine',
   sources,
+  cpp_pch: 'tools/precompiled/engine.hpp',
   override_options: ['b_ndebug=true'],
   dependencies: dependencies,
 )

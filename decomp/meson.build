@@ -18,6 +18,7 @@ subdir('text')
 parts += static_library(
   'primref_graphs',
   graph_sources,
+  cpp_pch: '../tools/precompiled/engine.hpp',
   dependencies: [internal, range_v3],
   override_options: cold_code,
 )

@@ -39,6 +39,7 @@ ref_sources += configure_file(
 refs = static_library(
   'primref_refs',
   ref_sources,
+  cpp_pch: '../tools/precompiled/refs.hpp',
   dependencies: internal,
   override_options: cold_code,
 )

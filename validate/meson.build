@@ -42,6 +42,7 @@ parts += static_library(
     'shrink/shrink.cpp',
     'trial.cpp',
   ),
+  cpp_pch: '../tools/precompiled/engine.hpp',
   dependencies: [internal, dlpack, fmt],
   override_options: cold_code,
 )
