@@ -114,6 +114,17 @@ TEST(VectorMath, StaysWithinItsBounds) {
   }
 }
 
+TEST(VectorMath, ExpVanishesOnlyBelowTheSmallestSubnormal) {
+  on_each_vector_target([] {
+    Runtime runtime({.strict = true});
+    const ContextScope scope(runtime);
+    EXPECT_TRUE(holds(prims::exp(floats({-kInf, -1e9, -104.0, -103.9, 0.0})) * 0x1p100,
+                      {0.0, 0.0, 0.0, 0x1p-49, 0x1p100}));
+    const Tensor doubles = vector_of(DType::Float64, {-kInf, -1e9, -746.5, 0.0, -745.0});
+    EXPECT_TRUE(holds(prims::exp(doubles) * 0x1p1000, {0.0, 0.0, 0.0, 0x1p1000, 0x1p-74}));
+  });
+}
+
 TEST(VectorMath, Log2IsExactAtPowersOfTwo) {
   std::vector<Scalar> powers;
   std::vector<Scalar> exponents;

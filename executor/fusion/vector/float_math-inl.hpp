@@ -12,7 +12,9 @@ struct FloatMath {
 
   V exp(V x) const {
     const auto [n, rest] = reduce_exponent(ops.at_least(ops.at_most(x, 89), -105));
-    return ops.scale(ops.add(ops.literal(1), rest), n);
+    // Masked attention scores end here. Scaling a zero avoids the CPU's slow path for underflow.
+    const auto vanishes = ops.greater(ops.literal(-104), x);
+    return ops.scale(ops.select(vanishes, ops.literal(0), ops.add(ops.literal(1), rest)), n);
   }
 
   V expm1(V x) const {

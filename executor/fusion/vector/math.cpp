@@ -164,9 +164,15 @@ struct Unary {
   static HWY_INLINE V within_range(D d, V x) {
     // Without a fused multiply-add, Highway's sine and cosine lose accuracy near their zeros.
     constexpr double kMostAngle = HWY_NATIVE_FMA ? 39000 : 1;
-    if constexpr (kPrim == Prim::Exp || kPrim == Prim::Expm1) {
+    if constexpr (kPrim == Prim::Exp) {
+      // A masked attention score must not send its whole vector to the C library.
+      const auto vanishes = hn::Lt(x, hn::Set(d, -746));
+      if (const V others = hn::IfThenZeroElse(vanishes, x); all_within(d, others, -100, 700)) {
+        return hn::IfThenZeroElse(vanishes, hn::Exp(d, others));
+      }
+    } else if constexpr (kPrim == Prim::Expm1) {
       if (all_within(d, x, -100, 700)) {
-        return kPrim == Prim::Exp ? hn::Exp(d, x) : hn::CopySign(hn::Expm1(d, x), x);
+        return hn::CopySign(hn::Expm1(d, x), x);
       }
     } else {
       if (all_within(d, x, -kMostAngle, kMostAngle)) {
