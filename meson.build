@@ -35,7 +35,10 @@ add_project_arguments(
 )
 
 # What is not installed comes from the wraps in subprojects/.
-third_party = {'include_type': 'system', 'default_options': ['default_library=static']}
+third_party = {
+  'include_type': 'system',
+  'default_options': ['default_library=static', 'warning_level=0'],
+}
 dlpack = dependency('dlpack', kwargs: third_party)
 fmt = dependency('fmt', kwargs: third_party)
 hwy = dependency(
