@@ -37,7 +37,8 @@ add_project_arguments(
 # What is not installed comes from the wraps in subprojects/.
 third_party = {
   'include_type': 'system',
-  'default_options': ['default_library=static', 'warning_level=0'],
+  # miniz calls POSIX functions, which strict C hides.
+  'default_options': ['c_std=gnu23', 'default_library=static', 'warning_level=0'],
 }
 dlpack = dependency('dlpack', kwargs: third_party)
 fmt = dependency('fmt', kwargs: third_party)

@@ -50,6 +50,12 @@ def test_the_library_hides_its_insides():
     assert not re.search(r" primref::(fusion|onednn|interpreter|refs|kernels)::", exported)
 
 
+def test_its_xbyak_cannot_merge_with_that_of_a_static_onednn():
+    symbols = run("nm", "--defined-only", "--demangle", BUILD / "libprimref_engine.a")
+    assert "primref::Runtime::call" in symbols
+    assert not re.search(r"\bXbyak::", symbols)
+
+
 def configure_as_subproject(repository, folder, *options):
     shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
     (folder / "subprojects").mkdir()

@@ -1,9 +1,8 @@
 // The x86 instructions for each step of vector code, in AVX2 and in AVX-512.
 #pragma once
 
-#include <xbyak/xbyak.h>
-
 #include "executor/fusion/jit/vector_code.hpp"
+#include "executor/fusion/jit/xbyak.hpp"
 
 namespace primref::fusion::jit {
 
