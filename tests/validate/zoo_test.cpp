@@ -32,6 +32,16 @@ TEST_P(Zoo, IsJudgedRightly) {
   }
 }
 
+TEST(MaskedScores, AreAmongTheCasesOfEverySeed) {
+  const auto& all = all_specimens();
+  const Specimen& specimen = *std::ranges::find(all, "OnlineSoftmaxOnMaskedStart", &Specimen::name);
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Report report = check_op(specimen.op, specimen.candidate(),
+                                   {.dtypes = {specimen.dtype}, .seed = seed, .shrink = false});
+    EXPECT_FALSE(report.ok()) << "seed " << seed;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Zoo, testing::ValuesIn(all_specimens()),
                          [](const auto& test) { return test.param.name; });
 

@@ -48,6 +48,8 @@ class IntegerSource {
     return any(16);
   }
 
+  Number masked() { return next(ValueStyle::ManySpecial); }
+
   /// One of about `count` values near zero.
   Number any(std::int64_t count) {
     const auto [first, last] = near_zero(count);
@@ -133,6 +135,8 @@ class FloatSource {
     }
     return any(4);
   }
+
+  double masked() { return allows(-kInfinity) ? -kInfinity : next(ValueStyle::ManySpecial); }
 
   /// A value within `reach` of the part of the domain that is nearest to zero.
   double any(double reach) {
@@ -228,6 +232,11 @@ auto draw_numbers(DType dtype, const Ints& sizes, const Domain& domain, ValueSty
   std::vector<typename Source::Number> values(count);
   if (domain.distinct) {
     values = source.distinct(count);
+  } else if (style == ValueStyle::ManySpecial && random.one_in(3)) {
+    // Like scores under an attention mask, with no NaN or +inf to hide what the -inf does.
+    std::ranges::generate(values, [&] {
+      return random.one_in(2) ? source.masked() : source.next(ValueStyle::Ordinary);
+    });
   } else {
     const std::int64_t chosen = random.between(0, count - 1);
     for (std::int64_t i = 0; i < count; ++i) {
