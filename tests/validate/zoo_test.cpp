@@ -32,13 +32,15 @@ TEST_P(Zoo, IsJudgedRightly) {
   }
 }
 
-TEST(MaskedScores, AreAmongTheCasesOfEverySeed) {
+TEST(RareCombinations, ComeUpWithEverySeed) {
   const auto& all = all_specimens();
-  const Specimen& specimen = *std::ranges::find(all, "OnlineSoftmaxOnMaskedStart", &Specimen::name);
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Report report = check_op(specimen.op, specimen.candidate(),
-                                   {.dtypes = {specimen.dtype}, .seed = seed, .shrink = false});
-    EXPECT_FALSE(report.ok()) << "seed " << seed;
+  for (const std::string_view name : {"OnlineSoftmaxOnMaskedStart", "MatmulSkipsZeros"}) {
+    const Specimen& specimen = *std::ranges::find(all, name, &Specimen::name);
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+      const Report report = check_op(specimen.op, specimen.candidate(),
+                                     {.dtypes = {specimen.dtype}, .seed = seed, .shrink = false});
+      EXPECT_FALSE(report.ok()) << name << " with seed " << seed;
+    }
   }
 }
 

@@ -29,8 +29,9 @@ enum class ValueStyle : std::uint8_t {
   Tiny,
   Huge,
   SignedZeros,
-  /// Ordinary, but for a single NaN, infinity or integer extreme.
+  /// Ordinary values and some zeros, but for a single NaN, infinity or integer extreme.
   OneSpecial,
+  /// A mix of all special values, or ordinary ones of which half are masked with -inf.
   ManySpecial,
 };
 

@@ -242,7 +242,11 @@ auto draw_numbers(DType dtype, const Ints& sizes, const Domain& domain, ValueSty
     for (std::int64_t i = 0; i < count; ++i) {
       const bool plain = (style == ValueStyle::OneSpecial && i != chosen) ||
                          (style == ValueStyle::ManySpecial && random.one_in(4));
-      values[i] = source.next(plain ? ValueStyle::Ordinary : style);
+      // Another operand's NaN must meet a zero, which a kernel may be tempted to skip.
+      const bool zero = plain && style == ValueStyle::OneSpecial && random.one_in(6);
+      values[i] = source.next(zero    ? ValueStyle::SignedZeros
+                              : plain ? ValueStyle::Ordinary
+                                      : style);
     }
   }
   if (domain.sorted && !sizes.empty()) {
