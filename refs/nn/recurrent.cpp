@@ -198,13 +198,16 @@ Value one_step(const Tensor& input, const Value& hx, const Tensor& w_ih, const T
   check_rank("input", input, 2);
   State state = widened(state_of(hx), input);
   check_state(cell, state, {input.size(0)});
+  // A GRU's result follows the layout of `hx`, which widening would lose.
+  state.front() = with_strides(state.front(), preserved_strides(state_of(hx).front().layout()));
   const auto param = [&](const optional<Tensor>& x) {
     return x ? optional(widened({*x}, input).front()) : nullopt;
   };
   run_direction(cell, {*param(w_ih), *param(w_hh), param(b_ih), param(b_hh)}, widen(input),
                 {input.size(0)}, false, state);
-  return map_tensors(hx.is_list() ? Value(state) : state.front(),
-                     [&](const Tensor& x) { return finish(x, input.dtype()); });
+  return map_tensors(hx.is_list() ? Value(state) : state.front(), [&](const Tensor& x) {
+    return with_strides(convert(x, input.dtype()), x.strides());
+  });
 }
 
 constexpr Domain kModest = {.lowest = -2, .highest = 2};

@@ -82,6 +82,11 @@ def test_recurrent_cells(name, cell):
         model(randn(2, 5), model(randn(2, 5)))
 
 
+def test_a_gru_cell_keeps_the_layout_of_its_state():
+    arguments = randn(2, 5), randn(3, 2).t(), randn(9, 5), randn(9, 3)
+    assert assert_agrees(aten.gru_cell.default, *arguments).stride() == (1, 2)
+
+
 def test_packing_backward():
     op = aten._pack_padded_sequence_backward.default
     assert_agrees(op, randn(5, 4), [2, 3, 4], torch.tensor([2, 2, 1]), True)
