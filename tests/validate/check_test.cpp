@@ -31,6 +31,15 @@ Report report_on(std::string_view name, const CheckOptions& options = {}) {
 
 Failure failure_in(std::string_view name) { return report_on(name).results.at(0).failures.at(0); }
 
+TEST(RareCombinations, ComeUpWithEverySeed) {
+  for (const std::string_view name : {"OnlineSoftmaxOnMaskedStart", "MatmulSkipsZeros"}) {
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+      EXPECT_FALSE(report_on(name, {.dtypes = kFloat32, .seed = seed, .shrink = false}).ok())
+          << name << " with seed " << seed;
+    }
+  }
+}
+
 TEST(Shrinking, EndsAtOneElement) {
   const Failure failure = failure_in("RoundHalfAway");
   EXPECT_EQ(failure.call, "self=float32[]");

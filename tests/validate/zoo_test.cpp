@@ -32,18 +32,6 @@ TEST_P(Zoo, IsJudgedRightly) {
   }
 }
 
-TEST(RareCombinations, ComeUpWithEverySeed) {
-  const auto& all = all_specimens();
-  for (const std::string_view name : {"OnlineSoftmaxOnMaskedStart", "MatmulSkipsZeros"}) {
-    const Specimen& specimen = *std::ranges::find(all, name, &Specimen::name);
-    for (std::uint64_t seed = 0; seed < 20; ++seed) {
-      const Report report = check_op(specimen.op, specimen.candidate(),
-                                     {.dtypes = {specimen.dtype}, .seed = seed, .shrink = false});
-      EXPECT_FALSE(report.ok()) << name << " with seed " << seed;
-    }
-  }
-}
-
 INSTANTIATE_TEST_SUITE_P(, Zoo, testing::ValuesIn(all_specimens()),
                          [](const auto& test) { return test.param.name; });
 

@@ -240,13 +240,14 @@ auto draw_numbers(DType dtype, const Ints& sizes, const Domain& domain, ValueSty
   } else {
     const std::int64_t chosen = random.between(0, count - 1);
     for (std::int64_t i = 0; i < count; ++i) {
-      const bool plain = (style == ValueStyle::OneSpecial && i != chosen) ||
-                         (style == ValueStyle::ManySpecial && random.one_in(4));
-      // Another operand's NaN must meet a zero, which a kernel may be tempted to skip.
-      const bool zero = plain && style == ValueStyle::OneSpecial && random.one_in(6);
-      values[i] = source.next(zero    ? ValueStyle::SignedZeros
-                              : plain ? ValueStyle::Ordinary
-                                      : style);
+      ValueStyle own = style;
+      if (style == ValueStyle::OneSpecial && i != chosen) {
+        // Another operand's NaN must meet a zero, which a kernel may be tempted to skip.
+        own = random.one_in(6) ? ValueStyle::SignedZeros : ValueStyle::Ordinary;
+      } else if (style == ValueStyle::ManySpecial && random.one_in(4)) {
+        own = ValueStyle::Ordinary;
+      }
+      values[i] = source.next(own);
     }
   }
   if (domain.sorted && !sizes.empty()) {
