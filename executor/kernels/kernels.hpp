@@ -17,8 +17,6 @@ NodeId prepare_ordering(PrimGraph& graph, Node node);
 /// an attribute that says whether there are factors.
 void absorb_gathered_rows(PrimGraph& graph);
 
-/// A matmul in float64, int32 or int64, with one batch dimension.
-Step gemm_step(const PrimGraph& graph, NodeId id);
 /// Whether a `convolution` is for the direct kernel, and not for oneDNN.
 bool suits_direct_convolution(const Node& node);
 /// Rewrites it to one of contiguous float32, float64 or int64 arrays.

@@ -123,9 +123,7 @@ class OneDnnBackend final : public Backend, public Claimant {
     }
     switch (graph[id].prim) {
       case Prim::Matmul:
-        return graph[id].dtype == DType::Float32
-                   ? onednn::matmul_step(graph, id, is_frozen, packed_)
-                   : kernels::gemm_step(graph, id);
+        return onednn::matmul_step(graph, id, is_frozen, packed_);
       case Prim::Convolution:
         return kernels::suits_direct_convolution(graph[id])
                    ? kernels::direct_convolution_step(graph, id)

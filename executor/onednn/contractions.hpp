@@ -19,7 +19,7 @@ using IsFrozen = std::function<bool(const Node&)>;
 NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen);
 NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen);
 
-/// For a float32 result. `prepare_matmul` brings the others into the form of `kernels::gemm_step`.
+/// On oneDNN, or on `kernels::gemm_step` where oneDNN lacks the dtype or is slower.
 Step matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
                  PackedWeights& packed);
 /// Empty if oneDNN declines.

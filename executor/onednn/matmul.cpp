@@ -3,6 +3,7 @@
 #include "decomp/rewrite.hpp"
 #include "executor/fusion/rewrites.hpp"
 #include "executor/fusion/tile.hpp"
+#include "executor/kernels/gemm.hpp"
 #include "executor/onednn/bfloat16.hpp"
 #include "executor/onednn/contractions.hpp"
 #include "executor/onednn/primitive.hpp"
@@ -69,6 +70,19 @@ std::optional<Access> as_bfloat16(const PrimGraph& graph, const Access& x) {
   return holds ? source : std::nullopt;
 }
 
+/// The frozen matrix `weights` as the panels that `kernels::gemm_step` takes.
+std::shared_ptr<const void> as_panels(const PrimGraph& graph, const Access& weights,
+                                      PackedWeights& packed) {
+  static_assert(kernels::kFloat32PanelWidth == 16);
+  Access transposed = weights;
+  transposed.sizes = {weights.sizes[2], weights.sizes[1], 1};
+  transposed.strides = {weights.strides[2], weights.strides[1], 1};
+  const auto panels = packed.get(
+      graph[weights.node].storage, transposed,
+      {transposed.sizes, dnnl::memory::data_type::f32, dnnl::memory::format_tag::Abc16a});
+  return {panels, panels->get_data_handle()};
+}
+
 }  // namespace
 
 Access prepare_weights(PrimGraph& graph, const Access& weights, const std::string& origin,
@@ -127,14 +141,21 @@ NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen) 
 Step matmul_step(const PrimGraph& graph, NodeId id, const IsFrozen& is_frozen,
                  PackedWeights& packed) {
   Operands operands{graph[id].operands[0], graph[id].operands[1], graph.result(id)};
+  const Node& weights = graph[operands.weights.node];
+  const bool packs = operands.target.sizes[0] == 1 && is_frozen(weights);
+  if (operands.target.dtype != DType::Float32) {
+    return kernels::gemm_step(graph, id);
+  }
+  if (operands.source.dtype == DType::Float32 && kernels::gemm_leads_in_float32()) {
+    return kernels::gemm_step(graph, id,
+                              packs ? as_panels(graph, operands.weights, packed) : nullptr);
+  }
   if (operands.target.sizes[0] == 1) {
     for (Access* matrix : {&operands.source, &operands.weights, &operands.target}) {
       matrix->sizes.erase(matrix->sizes.begin());
       matrix->strides.erase(matrix->strides.begin());
     }
   }
-  const Node& weights = graph[operands.weights.node];
-  const bool packs = operands.weights.rank() == 2 && is_frozen(weights);
   const auto layout = [](const Access& x) { return describe(x.sizes, x.strides, x.dtype); };
   const dnnl::matmul::primitive_desc description(
       engine(), layout(operands.source),

@@ -1,5 +1,7 @@
 // The calls that oneDNN's own primitives get wrong must not reach them.
 
+#include <omp.h>
+
 #include <algorithm>
 #include <random>
 #include <thread>
@@ -7,6 +9,7 @@
 #include "primref/executor/runtime.hpp"
 #include "primref/ops/spatial.hpp"
 #include "refs/ref.hpp"
+#include "tests/executor/targets.hpp"
 #include "tests/support/expectations.hpp"
 
 namespace primref::test {
@@ -69,6 +72,28 @@ TEST_F(Contractions, MatmulIsRightOnEveryLayout) {
                                  operand(refs::concat(batch, {depth, between(1, 40)}), chosen),
                                  trial % 2 == 0 ? prims::matmul : aten::matmul);
   }
+}
+
+TEST_F(Contractions, MatmulIsRightAcrossItsBlocksOnAnyThreads) {
+  // Rows, depth and columns that take several bands, layers and groups of panels.
+  const std::vector<Ints> shapes = {{397, 270, 9}, {590, 3, 1100}, {7, 530, 300}, {13, 40, 2}};
+  const int threads = omp_get_max_threads();
+  for (const Ints& shape : shapes) {
+    const DType chosen = between(0, 2) == 0 ? DType::Float64 : DType::Float32;
+    const Tensor a = operand({shape[0], shape[1]}, chosen);
+    const Tensor b = operand({shape[1], shape[2]}, chosen);
+    const auto product = [&](Arguments in) { return prims::matmul(in[0].tensor(), b) + 0; };
+    const std::vector<Scalar> expected = Function(product, oracle_)({a}).tensor().values();
+    for (const int count : {1, 6}) {
+      omp_set_num_threads(count);
+      on_each_vector_target([&] {
+        Runtime runtime({.strict = true});
+        EXPECT_TRUE(holds(Function(product, runtime)({a}).tensor(), expected));
+      });
+      b.storage()->freeze();
+    }
+  }
+  omp_set_num_threads(threads);
 }
 
 TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
