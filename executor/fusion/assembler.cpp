@@ -103,14 +103,8 @@ void Assembler::merge_into_machine_code(const std::vector<Tile>& tiles,
   if (!isa || tiling_.cycles < kCyclesWorthMachineCode) {
     return;
   }
-  const std::int64_t lanes = jit::Target{jit::Isa::Avx2, 4}.lanes();
-  jit::RegisterFacts facts{
-      registers_,
-      tiles,
-      positions,
-      std::vector<int>(registers_.size()),
-      Ints(registers_.size()),
-      loop_.sizes[tiling_.column_axis] % lanes == 0 && tiling_.columns % lanes == 0};
+  jit::RegisterFacts facts{registers_, tiles, positions, std::vector<int>(registers_.size()),
+                           Ints(registers_.size())};
   const std::vector<std::size_t>& walked =
       tiling_.reduced_order.empty() ? tiling_.kept_order : tiling_.reduced_order;
   for (std::size_t id = 0; id < registers_.size() && !walked.empty(); ++id) {

@@ -123,6 +123,21 @@ TEST_F(Kernels, AnyPartOfASortIsThatOfTheWhole) {
   }
 }
 
+TEST_F(Kernels, TheTailOfARowLeavesItsNeighboursAlone) {
+  for (const DType dtype :
+       {DType::Int8, DType::BFloat16, DType::Float16, DType::Float32, DType::Float64}) {
+    for (std::int64_t length = 1; length <= 17; ++length) {
+      const Tensor x = aten::contiguous(tensor({150, 20}, dtype, [&] { return between(-9, 9); }));
+      expect_as_on_the_interpreter({x}, [&](Arguments in) {
+        const Tensor copy = aten::clone(in[0].tensor());
+        const Tensor source = aten::slice(in[0].tensor(), 1, 20 - length);
+        prims::copy_to(aten::slice(copy, 1, 1, 1 + length), source * source + 1);
+        return copy;
+      });
+    }
+  }
+}
+
 TEST_F(Kernels, AFloat32CumsumIsOneKernelThatRunsOnInFloat64) {
   const Tensor x = floats({1 << 24, 1, 1, -(1 << 24)});
   const auto cumsum = [](Arguments in) { return aten::cumsum(in[0].tensor(), 0); };

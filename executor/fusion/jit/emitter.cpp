@@ -41,8 +41,11 @@ Steps folding(const Routine& routine, int copies) {
     const auto copy = [&](int number) {
       return code.step(Accumulator, {}, r * kMostCopies + number);
     };
-    Slot total = copies > 1 ? join(copy(0), copy(1)) : copy(0);
-    total = copies > 2 ? join(total, join(copy(2), copy(3))) : total;
+    const auto pair = [&](int first) {
+      return copies > first + 1 ? join(copy(first), copy(first + 1)) : copy(first);
+    };
+    Slot total = pair(0);
+    total = copies > 2 ? join(total, pair(2)) : total;
     for (int distance = code.target().lanes() / 2; distance > 0; distance /= 2) {
       total = join(total, code.step(Swap, {total}, distance));
     }
@@ -54,9 +57,9 @@ Steps folding(const Routine& routine, int copies) {
 class Emitter final : public InstructionWriter {
  public:
   explicit Emitter(const Routine& routine)
-      : InstructionWriter(routine.body.target(),
-                          2048 + 256 * (routine.body.steps().size() +
-                                        4 * routine.reductions.size() + routine.streams.size())),
+      : InstructionWriter(routine.body.target(), 2048 + 256 * (routine.body.steps().size() +
+                                                               4 * routine.reductions.size() +
+                                                               2 * routine.streams.size())),
         routine_(routine),
         body_(routine.body.steps()),
         allocation_(body_, target().isa) {}
@@ -76,7 +79,9 @@ class Emitter final : public InstructionWriter {
     if (body_.size() > kMostCrampedSteps && !fits(kMostCopies, invariants / 2)) {
       return false;
     }
-    copies_ = fits(kMostCopies, 0) ? kMostCopies : (fits(2, 0) ? 2 : 1);
+    for (copies_ = kMostCopies; copies_ > 1 && !fits(copies_, 0);) {
+      --copies_;
+    }
     first_temporary_ = reductions * copies_;
     int next = needed(copies_);
     for (Slot slot = 0; slot < std::ssize(body_) && next < free_vectors(); ++slot) {
@@ -120,6 +125,7 @@ class Emitter final : public InstructionWriter {
   // The stack frame is aligned for vectors, and its row values come after these.
   static constexpr int kRowsSlot = 0;
   static constexpr int kOldStackSlot = 8;
+  static constexpr int kTailMaskSlot = 32;
 
   RegExp row_value_slot(std::int64_t number) const { return rsp + kCacheLine * (1 + number); }
   Xbyak::Address start_of(std::int32_t tile) const {
@@ -155,9 +161,10 @@ class Emitter final : public InstructionWriter {
       kmovw(Xbyak::Opmask(tail_mask()), eax);
     } else {
       imul(edx, edx, target().lane_bytes / 4);
-      vmovd(xmm13, edx);
-      vpbroadcastd(ymm13, xmm13);
-      vpcmpgtd(ymm13, ymm13, ptr[rip + lane_numbers_]);
+      vmovd(xmm0, edx);
+      vpbroadcastd(ymm0, xmm0);
+      vpcmpgtd(ymm0, ymm0, ptr[rip + lane_numbers_]);
+      vmovaps(ptr[rsp + kTailMaskSlot], ymm0);
     }
     for (const auto& [slot, number] : kept_) {
       if (body_[slot].code == Literal) {
@@ -254,7 +261,7 @@ class Emitter final : public InstructionWriter {
     }
   }
 
-  /// The register that holds `source`, which may first be fetched into a spare one.
+  /// The register that holds `source`. The first copy may fetch it into a spare one.
   int invariant(const VectorStep& source, Slot slot, int copy, int& spares_used) {
     if (source.code == Accumulator) {
       return accumulator(source.immediate + copy);
@@ -263,13 +270,18 @@ class Emitter final : public InstructionWriter {
       return kept->second;
     }
     const Vector fetched = spare(spares_used++);
-    broadcast(fetched, source.code == Literal ? literal(source.immediate)
-                                              : ptr[row_value_slot(source.immediate)]);
+    if (copy == 0) {
+      broadcast(fetched, source.code == Literal ? literal(source.immediate)
+                                                : ptr[row_value_slot(source.immediate)]);
+    }
     return fetched.getIdx();
   }
 
   void write_step(const VectorStep& step, int out, const std::array<int, 3>& in, int copy,
                   bool is_tail) {
+    if (is_tail && !is_wide() && (step.code == Load || step.code == Accumulate)) {
+      vmovaps(vector(tail_mask()), ptr[rsp + kTailMaskSlot]);
+    }
     if (step.code == Load || step.code == Store) {
       const DType dtype = routine_.streams[step.immediate].dtype;
       const auto size = static_cast<int>(item_size(dtype));
@@ -306,7 +318,6 @@ class Emitter final : public InstructionWriter {
   const Reg64 row_ = rdi;
   const Reg64 tiles_ = rsi;
   const Reg64 column_ = rdx;
-  const Reg64 columns_ = rcx;
   const std::array<Reg64, kMostStreams> pointers_ = {r8,  r9,  r10, r11, rbx,
                                                      rbp, r12, r13, r14, r15};
   const std::array<Reg64, 6> callee_saved_ = {rbx, rbp, r12, r13, r14, r15};

@@ -52,8 +52,7 @@ struct MachineCode {
   std::shared_ptr<const void> owner;
 };
 
-/// Empty if the routine needs more registers than there are. With AVX2, rows of a stream that is
-/// narrower than 32 bits must be whole numbers of vectors.
+/// Empty if the routine needs more registers than there are.
 std::optional<MachineCode> emit(const Routine& routine);
 
 }  // namespace primref::fusion::jit

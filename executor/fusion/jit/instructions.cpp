@@ -41,6 +41,8 @@ void InstructionWriter::compute(const VectorStep& step, int out, const std::arra
       return is_double() ? vscalefpd(d, a, b) : vscalefps(d, a, b);
     case And:
       return vandps(d, a, b);
+    case AndNot:
+      return vandnps(d, a, b);
     case Or:
       return vorps(d, a, b);
     case Xor:
@@ -157,51 +159,124 @@ void InstructionWriter::compute_mask(const VectorStep& step, int out, int first,
 }
 
 void InstructionWriter::load(int out, const Xbyak::RegExp& address, DType dtype, bool is_tail) {
-  if (is_tail && !is_wide() && item_size(dtype) >= 4) {
+  const auto size = static_cast<int>(item_size(dtype));
+  if (is_tail && !is_wide() && size >= 4) {
     return vmaskmovps(vector(out), vector(tail_mask()), ptr[address]);
   }
-  const auto masked = [&](const Vector& target) {
-    return is_tail && is_wide() ? target | k7 | T_z : target;
+  const auto widen = [&](const Xbyak::Operand& source) {
+    const auto masked = [&](const Vector& target) {
+      return is_tail && is_wide() ? target | k7 | T_z : target;
+    };
+    if (dtype == DType::Float16) {
+      return is_wide() ? vmovdqu16(masked(low_half(out)), source) : vmovdqu(low_half(out), source);
+    }
+    switch (size) {
+      case 1:
+        return vpmovzxbd(masked(vector(out)), source);
+      case 2:
+        return vpmovzxwd(masked(vector(out)), source);
+      case 8:
+        return vmovupd(masked(vector(out)), source);
+      default:
+        return vmovups(masked(vector(out)), source);
+    }
   };
-  if (dtype == DType::Float16) {
-    return is_wide() ? vmovdqu16(masked(low_half(out)), ptr[address])
-                     : vmovdqu(low_half(out), ptr[address]);
+  if (is_tail && !is_wide()) {
+    load_in_pieces(low_half(out), address, size);
+    return widen(low_half(out));
   }
-  switch (item_size(dtype)) {
-    case 1:
-      return vpmovzxbd(masked(vector(out)), ptr[address]);
-    case 2:
-      return vpmovzxwd(masked(vector(out)), ptr[address]);
-    case 8:
-      return vmovupd(masked(vector(out)), ptr[address]);
-    default:
-      return vmovups(masked(vector(out)), ptr[address]);
-  }
+  widen(ptr[address]);
 }
 
 void InstructionWriter::store(const Xbyak::RegExp& address, int value, DType dtype, bool is_tail) {
+  const auto size = static_cast<int>(item_size(dtype));
   const Xbyak::Address place = is_tail && is_wide() ? ptr[address] | k7 : ptr[address];
-  if (item_size(dtype) >= 4) {
-    if (is_tail && !is_wide()) {
-      return vmaskmovps(place, vector(tail_mask()), vector(value));
+  if (size < 4 && dtype != DType::Float16) {
+    if (is_wide()) {
+      return size == 2 ? vpmovdw(place, vector(value)) : vpmovdb(place, vector(value));
     }
-    return is_double() ? vmovupd(place, vector(value)) : vmovups(place, vector(value));
+    // Narrow values are held zero-extended, so packing does not saturate them.
+    const Vector packed = low_half(spare(1).getIdx());
+    vextracti128(packed, Ymm(value), 1);
+    vpackusdw(packed, low_half(value), packed);
+    if (size == 1) {
+      vpackuswb(packed, packed, packed);
+    }
+    value = packed.getIdx();
   }
-  if (dtype == DType::Float16) {
-    return is_wide() ? vmovdqu16(place, low_half(value)) : vmovdqu(place, low_half(value));
+  if (is_tail && !is_wide()) {
+    return store_in_pieces(address, value, size);
   }
-  if (is_wide()) {
-    return item_size(dtype) == 2 ? vpmovdw(place, vector(value)) : vpmovdb(place, vector(value));
+  switch (size) {
+    case 1:
+      return vmovq(place, low_half(value));
+    case 2:
+      return is_wide() ? vmovdqu16(place, low_half(value)) : vmovdqu(place, low_half(value));
+    default:
+      return is_double() ? vmovupd(place, vector(value)) : vmovups(place, vector(value));
   }
-  // Narrow values are held zero-extended, so packing does not saturate them.
-  const Vector packed = low_half(spare(1).getIdx());
-  vextracti128(packed, Ymm(value), 1);
-  vpackusdw(packed, low_half(value), packed);
-  if (item_size(dtype) == 2) {
-    return vmovdqu(place, packed);
+}
+
+/// From the row's end backwards, with each piece pushing the earlier ones up.
+void InstructionWriter::load_in_pieces(const Vector& out, const Xbyak::RegExp& address, int size) {
+  lea(rax, ptr[address.getBase() + columns_ * size]);
+  vpxor(out, out, out);
+  for (int count = 1; count < target_.lanes(); count *= 2) {
+    Xbyak::Label absent;
+    test(columns_, count);
+    jz(absent);
+    sub(rax, count * size);
+    vpslldq(out, out, count * size);
+    switch (count * size) {
+      case 1:
+        vpinsrb(out, out, ptr[rax], 0);
+        break;
+      case 2:
+        vpinsrw(out, out, ptr[rax], 0);
+        break;
+      case 4:
+        vpinsrd(out, out, ptr[rax], 0);
+        break;
+      default:
+        vpinsrq(out, out, ptr[rax], 0);
+    }
+    L(absent);
   }
-  vpackuswb(packed, packed, packed);
-  vmovq(place, packed);
+}
+
+void InstructionWriter::store_in_pieces(const Xbyak::RegExp& address, int value, int size) {
+  const Vector rest = low_half(spare(1).getIdx());
+  vmovaps(rest, low_half(value));
+  lea(rax, ptr[address]);
+  for (int count = target_.lanes() / 2; count > 0; count /= 2) {
+    Xbyak::Label absent;
+    test(columns_, count);
+    jz(absent);
+    const int bytes = count * size;
+    switch (bytes) {
+      case 1:
+        vpextrb(ptr[rax], rest, 0);
+        break;
+      case 2:
+        vpextrw(ptr[rax], rest, 0);
+        break;
+      case 4:
+        vmovd(ptr[rax], rest);
+        break;
+      case 8:
+        vmovq(ptr[rax], rest);
+        break;
+      default:
+        vmovups(ptr[rax], rest);
+    }
+    if (bytes == 16) {
+      vextracti128(rest, Ymm(value), 1);
+    } else {
+      vpsrldq(rest, rest, bytes);
+    }
+    add(rax, bytes);
+    L(absent);
+  }
 }
 
 }  // namespace primref::fusion::jit

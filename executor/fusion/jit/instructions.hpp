@@ -20,20 +20,24 @@ class InstructionWriter : public Xbyak::CodeGenerator {
   Vector vector(int number) const {
     return is_wide() ? Vector(Xbyak::Zmm(number)) : Vector(Xbyak::Ymm(number));
   }
-  /// The last two vectors are kept free for operands in memory. AVX2 keeps the tail's mask in the
-  /// one before them, and AVX-512 in k7.
-  int free_vectors() const { return is_wide() ? 30 : 13; }
+  /// The last two vectors are kept free for operands in memory.
+  int free_vectors() const { return is_wide() ? 30 : 14; }
   static constexpr int kFreeMasks = 6;
-  Vector spare(int which) const { return vector((is_wide() ? 30 : 14) + which); }
-  int tail_mask() const { return is_wide() ? 7 : 13; }
+  Vector spare(int which) const { return vector(free_vectors() + which); }
+  /// AVX-512 keeps it in k7. AVX2 fetches it into a spare vector for each use.
+  int tail_mask() const { return is_wide() ? 7 : spare(0).getIdx(); }
 
   /// An arithmetic step. Registers go by number, and a mask's is that of k1 to k6 with AVX-512.
   void compute(const VectorStep& step, int out, const std::array<int, 3>& in);
   void broadcast(const Vector& out, const Xbyak::Address& source);
   void select(int out, int mask, int a, int b);
-  /// With `is_tail`, only the lanes of the tail's mask are touched.
+  /// `address` is a row's start plus a column. With `is_tail`, only the row's last `columns_ %
+  /// lanes` elements are touched, and rax is overwritten.
   void load(int out, const Xbyak::RegExp& address, DType dtype, bool is_tail);
   void store(const Xbyak::RegExp& address, int value, DType dtype, bool is_tail);
+
+  /// The length of a row, where the System V convention passes it.
+  const Xbyak::Reg64 columns_ = rcx;
 
  private:
   Vector low_half(int number) const {
@@ -41,6 +45,10 @@ class InstructionWriter : public Xbyak::CodeGenerator {
   }
   void mul_add(const Vector& out, const Vector& a, const Vector& b, const Vector& c);
   void swap_lanes(int out, int in, int distance);
+  // A piece for each set bit of the tail's length. AVX2 has no masks for narrow elements, and on
+  // AMD processors its masked stores are slow.
+  void load_in_pieces(const Vector& out, const Xbyak::RegExp& address, int size);
+  void store_in_pieces(const Xbyak::RegExp& address, int value, int size);
   void compute_mask(const VectorStep& step, int out, int first, int second);
 
   Target target_;

@@ -30,9 +30,7 @@ bool can_merge(const Operation& operation, const RegisterFacts& facts, Isa isa) 
     if (!is_stream(facts, id)) {
       return size == lane_bytes;
     }
-    const bool widens =
-        size < 4 && lane_bytes == 4 &&
-        (isa == Isa::Avx512 || (facts.has_whole_vectors && operation.span == Span::Full));
+    const bool widens = size < 4 && lane_bytes == 4;
     return facts.tiles[id].column_stride == size && (size == lane_bytes || widens);
   };
   if (operation.kind == Kind::Other ||

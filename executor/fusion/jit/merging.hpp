@@ -19,8 +19,6 @@ struct RegisterFacts {
   std::vector<int> readers;
   /// For one in a buffer, the bytes from one tile to the next.
   std::vector<std::int64_t> steps;
-  /// Whether every row of every tile is a whole number of AVX2 vectors.
-  bool has_whole_vectors;
 };
 
 /// Reorders `operations` so that those that can share a pass are neighbours, and replaces each such

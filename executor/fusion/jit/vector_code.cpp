@@ -62,7 +62,18 @@ Slot VectorCode::with_sign_of(Slot size, Slot x) {
   return step(Or, {size, step(And, {x, bits(sign_bit())})});
 }
 Slot VectorCode::greater(Slot a, Slot b) { return step(Compare, {b, a}, kLess); }
-Slot VectorCode::select(Slot mask, Slot a, Slot b) { return step(Select, {mask, a, b}); }
+
+Slot VectorCode::select(Slot mask, Slot a, Slot b) {
+  // AVX2's masks are vectors, and more of its units take a bitwise step than a blend.
+  const auto is_zero = [&](Slot value) {
+    return !target_.is_wide() && steps_[value].code == Literal && steps_[value].immediate == 0;
+  };
+  if (is_zero(b)) {
+    return step(And, {mask, a});
+  }
+  return is_zero(a) ? step(AndNot, {mask, b}) : step(Select, {mask, a, b});
+}
+
 Slot VectorCode::at_most(Slot x, float bound) { return step(Min, {literal(bound), x}); }
 Slot VectorCode::at_least(Slot x, float bound) { return step(Max, {literal(bound), x}); }
 
@@ -70,18 +81,26 @@ Slot VectorCode::octaves_above(Slot x, float base) {
   return step(IntToFloat, {step(ShiftRightSigned, {step(IntSub, {x, literal(base)})}, 23)});
 }
 
+Slot VectorCode::within_octave(Slot x, float base) {
+  return step(IntAdd,
+              {step(And, {step(IntSub, {x, literal(base)}), bits(0x7FFFFF)}), literal(base)});
+}
+
+Slot VectorCode::power_of_two(Slot n) {
+  return step(ShiftLeft, {add(n, literal(0x1p23F + 127))}, 23);
+}
+
 Slot VectorCode::scale(Slot x, Slot n) {
   if (target_.is_wide()) {
     return step(Scale, {x, n});
   }
-  // In two steps, since 2^n itself may be out of range.
-  const auto power = [&](Slot exponent) {
-    return step(ShiftLeft, {step(IntAdd, {exponent, bits(127)})}, 23);
-  };
-  const Slot whole = step(FloatToInt, {n});
-  const Slot half = step(ShiftRightSigned, {whole}, 1);
-  const Slot halfway = mul(x, power(half));
-  return mul(halfway, power(step(IntSub, {whole, half})));
+  // In two steps, since 2^n itself may be out of range. The low bits of `biased` are the sum of
+  // the two factors' exponent fields.
+  const Slot biased = add(n, literal(0x1p23F + 2 * 127));
+  const Slot half = step(ShiftRight, {biased}, 1);
+  const Slot rest = step(IntSub, {biased, half});
+  const Slot halfway = mul(x, step(ShiftLeft, {half}, 23));
+  return mul(halfway, step(ShiftLeft, {rest}, 23));
 }
 
 Slot VectorCode::as_vector(Slot value) {

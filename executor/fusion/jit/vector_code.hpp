@@ -51,6 +51,8 @@ struct VectorStep {
     Round,
     Scale,
     And,
+    /// The bits of the second operand that the first lacks.
+    AndNot,
     Or,
     Xor,
     IntAdd,
@@ -129,8 +131,10 @@ class VectorCode {
   Slot with_sign_of(Slot size, Slot x);
   Slot greater(Slot a, Slot b);
   Slot select(Slot mask, Slot a, Slot b);
+  Slot power_of_two(Slot n);
   Slot scale(Slot x, Slot n);
   Slot octaves_above(Slot x, float base);
+  Slot within_octave(Slot x, float base);
   Slot at_most(Slot x, float bound);
   Slot at_least(Slot x, float bound);
 

@@ -2,19 +2,29 @@
 // for machine code. docs/performance.md gives their error bounds.
 //
 // `Ops` has `add`, `sub`, `mul`, `div`, `mul_add(a, b, c)`, `abs`, `with_sign_of(size, x)`,
-// `literal`, `greater`, `select`, `scale(x, n)` for `x * 2^n`, `octaves_above(x, base)` for
-// `floor(log2(x / base))` of a normal `x`, and `at_most` and `at_least`, which keep a NaN. There is
-// no include guard, because each vector target needs a copy in its own namespace.
+// `literal`, `greater`, `select`, and:
+//
+//   at_most, at_least        which keep a NaN
+//   power_of_two(n)          for a whole `n` from -126 to 127
+//   scale(x, n)              `x * 2^n`, for twice that range
+//   octaves_above(x, base)   `floor(log2(x / base))` of a normal `x`
+//   within_octave(x, base)   `x` over 2 to that power
+//
+// Machine code follows the order of the statements. Few values are alive at once, so that AVX2 has
+// the registers to work on several vectors. There is no include guard, because each vector target
+// needs a copy in its own namespace.
 
 template <class Ops, class V>
 struct FloatMath {
   Ops& ops;
 
   V exp(V x) const {
-    const auto [n, rest] = reduce_exponent(ops.at_least(ops.at_most(x, 89), -105));
+    const auto [n, r] = remove_octaves(ops.at_least(ops.at_most(x, 89), -105));
+    const V one = ops.literal(1);
+    const V near_one = ops.mul_add(ops.mul_add(exp_tail(r), r, one), r, one);
     // Masked attention scores end here. Scaling a zero avoids the CPU's slow path for underflow.
-    const auto vanishes = ops.greater(ops.literal(-104), x);
-    return ops.scale(ops.select(vanishes, ops.literal(0), ops.add(ops.literal(1), rest)), n);
+    const auto vanishes = ops.greater(ops.literal(-150), n);
+    return ops.scale(ops.select(vanishes, ops.literal(0), near_one), n);
   }
 
   V expm1(V x) const {
@@ -91,35 +101,44 @@ struct FloatMath {
                        ops.mul_add(n, ops.literal(sign * 0x1.62e4p-1F), x));
   }
 
-  /// `exp(x)` as `2^n * (1 + rest)`, for `|x|` below 170.
-  Reduced reduce_exponent(V x) const {
+  /// `x` as `n * ln 2 + rest`, for `|x|` below 170.
+  Reduced remove_octaves(V x) const {
     const V shift = ops.literal(0x1.8p23F);  // Adding it rounds to an integer.
     const V n = ops.sub(ops.mul_add(x, ops.literal(kLog2E), shift), shift);
-    const V r = add_times_ln2(x, n, -1);
-    // A minimax fit of expm1 on [-ln 2 / 2, ln 2 / 2], to 0.22 ULP.
-    const V tail = polynomial(r, 0x1.fffffep-2F, 0x1.5554bp-3F, 0x1.555674p-5F, 0x1.1227c6p-7F,
-                              0x1.6bebfcp-10F);
-    return {n, ops.mul_add(ops.mul(r, r), tail, r)};
+    return {n, add_times_ln2(x, n, -1)};
+  }
+
+  /// `(expm1(r) - r) / r^2`, from a minimax fit of expm1 on [-ln 2 / 2, ln 2 / 2] to 0.22 ULP.
+  V exp_tail(V r) const {
+    return polynomial(r, 0x1.fffffep-2F, 0x1.5554bp-3F, 0x1.555674p-5F, 0x1.1227c6p-7F,
+                      0x1.6bebfcp-10F);
+  }
+
+  /// `exp(x)` as `2^n * (1 + rest)`.
+  Reduced reduce_exponent(V x) const {
+    const auto [n, r] = remove_octaves(x);
+    return {n, ops.mul_add(ops.mul(exp_tail(r), r), r, r)};
   }
 
   /// `2^n * (1 + rest) - 1`, for `n` below 128.
   V less_one(const Reduced& exponential) const {
-    const V power = ops.scale(ops.literal(1), exponential.n);
+    const V power = ops.power_of_two(exponential.n);
     return ops.mul_add(power, exponential.rest, ops.sub(power, ops.literal(1)));
   }
 
   /// `log(x)` as `n * ln 2 + rest`, for a positive and finite `x`.
   Reduced split_logarithm(V x) const {
-    const auto is_subnormal = ops.greater(ops.literal(0x1p-126F), x);
-    const V normal = ops.select(is_subnormal, ops.mul(x, ops.literal(0x1p24F)), x);
-    const V octaves = ops.octaves_above(normal, 0x1.6a09e6p-1F);
-    const V n = ops.select(is_subnormal, ops.sub(octaves, ops.literal(24)), octaves);
-    const V f = ops.sub(ops.scale(normal, ops.sub(ops.literal(0), octaves)), ops.literal(1));
+    constexpr float kRootOfHalf = 0x1.6a09e6p-1F;
+    const V lift =
+        ops.select(ops.greater(ops.literal(0x1p-126F), x), ops.literal(24), ops.literal(0));
+    const V normal = ops.mul(x, ops.power_of_two(lift));
+    const V n = ops.sub(ops.octaves_above(normal, kRootOfHalf), lift);
+    const V f = ops.sub(ops.within_octave(normal, kRootOfHalf), ops.literal(1));
     // A minimax fit of log1p on [sqrt(1/2) - 1, sqrt(2) - 1], to 0.11 ULP.
     const V tail =
         polynomial(f, -0.5F, 0x1.555554p-2F, -0x1.000226p-2F, 0x1.99a008p-3F, -0x1.547244p-3F,
                    0x1.22da1cp-3F, -0x1.0d8544p-3F, 0x1.055b72p-3F, -0x1.38b582p-4F);
-    return {n, ops.mul_add(ops.mul(f, f), tail, f)};
+    return {n, ops.mul_add(ops.mul(tail, f), f, f)};
   }
 
   /// `ordinary` where `x` is positive and finite, and what every logarithm gives elsewhere.

@@ -27,6 +27,7 @@ using Floats = hn::Vec<Tag<float>>;
 
 /// What `FloatMath` is written on.
 struct FloatOps {
+  static hn::Vec<Tag<std::int32_t>> bits(Floats x) { return hn::BitCast(Tag<std::int32_t>(), x); }
   static Floats literal(float value) { return hn::Set(Tag<float>(), value); }
   static Floats add(Floats a, Floats b) { return hn::Add(a, b); }
   static Floats sub(Floats a, Floats b) { return hn::Sub(a, b); }
@@ -40,10 +41,16 @@ struct FloatOps {
     return hn::IfThenElse(mask, a, b);
   }
   static Floats scale(Floats x, Floats n) { return hn::MulByFloorPow2(x, n); }
+  static Floats power_of_two(Floats n) {
+    return hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(bits(add(n, literal(0x1p23F + 127)))));
+  }
   static Floats octaves_above(Floats x, float base) {
-    const Tag<std::int32_t> d;
-    const auto distance = hn::Sub(hn::BitCast(d, x), hn::BitCast(d, literal(base)));
-    return hn::ConvertTo(Tag<float>(), hn::ShiftRight<23>(distance));
+    return hn::ConvertTo(Tag<float>(), hn::ShiftRight<23>(hn::Sub(bits(x), bits(literal(base)))));
+  }
+  static Floats within_octave(Floats x, float base) {
+    const auto fraction =
+        hn::And(hn::Sub(bits(x), bits(literal(base))), hn::Set(Tag<std::int32_t>(), 0x7FFFFF));
+    return hn::BitCast(Tag<float>(), hn::Add(fraction, bits(literal(base))));
   }
   static Floats at_most(Floats x, float bound) {
     return select(greater(x, literal(bound)), literal(bound), x);

@@ -47,18 +47,29 @@ void move_elements(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
   }
 }
 
+/// Calls `visit(tag, first)` on vectors that together cover `count` elements.
+/// The last overlaps its neighbour, because masked stores are slow on some processors.
+template <class D, class Visit>
+HWY_INLINE void cover_row(D d, std::int64_t count, const Visit& visit) {
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  if (count < kLanes) {
+    if constexpr (kLanes > 1) {
+      cover_row(hn::Half<D>(), count, visit);
+    }
+    return;
+  }
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i + kLanes < count; i += kLanes) {
+    visit(d, i);
+  }
+  visit(d, count - kLanes);
+}
+
 template <class T>
 HWY_INLINE void copy_row(T* target, const T* source, std::int64_t count) {
-  const Tag<T> d;
-  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
-  std::int64_t i = 0;
-#pragma GCC unroll 4
-  for (; i + kLanes <= count; i += kLanes) {
+  cover_row(Tag<T>(), count, [&](auto d, std::int64_t i) HWY_ATTR {
     hn::StoreU(hn::LoadU(d, source + i), d, target + i);
-  }
-  if (i < count) {
-    hn::StoreN(hn::LoadN(d, source + i, count - i), d, target + i, count - i);
-  }
+  });
 }
 
 /// `source` is the row's first element, which lies last in memory.
@@ -74,15 +85,8 @@ HWY_INLINE void reverse_row(T* target, const T* source, std::int64_t count) {
 
 template <class T>
 HWY_INLINE void fill_row(T* target, T value, std::int64_t count) {
-  const Tag<T> d;
-  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
-  std::int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    hn::StoreU(hn::Set(d, value), d, target + i);
-  }
-  if (i < count) {
-    hn::StoreN(hn::Set(d, value), d, target + i, count - i);
-  }
+  cover_row(Tag<T>(), count,
+            [&](auto d, std::int64_t i) HWY_ATTR { hn::StoreU(hn::Set(d, value), d, target + i); });
 }
 
 /// Blocks are square, so narrow elements use less than a whole vector.
