@@ -17,9 +17,11 @@ NodeId prepare_ordering(PrimGraph& graph, Node node);
 /// an attribute that says whether there are factors.
 void absorb_gathered_rows(PrimGraph& graph);
 
+/// Whether a convolution would leave most of oneDNN's vectors empty. They run along the channels.
+bool has_few_channels(std::int64_t outputs, std::int64_t inputs_per_group, std::int64_t groups);
 /// Whether a `convolution` is for the direct kernel, and not for oneDNN.
 bool suits_direct_convolution(const Node& node);
-/// Rewrites it to one of contiguous float32, float64 or int64 arrays.
+/// Rewrites it to one in float32, float64 or int64, on layouts that the kernel takes.
 NodeId prepare_direct_convolution(PrimGraph& graph, const Node& node);
 
 bool is_fourier_transform(const Operator& op);

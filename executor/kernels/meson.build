@@ -7,4 +7,5 @@ sources += files(
   'scan.cpp',
   'scatter.cpp',
   'sort.cpp',
+  'spans.cpp',
 )

@@ -58,6 +58,9 @@ NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
     case Prim::Matmul:
       return onednn::prepare_matmul(graph, std::move(node), is_frozen);
     case Prim::Convolution:
+      if (onednn::is_one_window(node)) {
+        return onednn::convolution_as_matmul(graph, node, is_frozen);
+      }
       return kernels::suits_direct_convolution(node)
                  ? kernels::prepare_direct_convolution(graph, node)
                  : onednn::prepare_convolution(graph, std::move(node), is_frozen);

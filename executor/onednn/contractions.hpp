@@ -17,6 +17,11 @@ class PackedWeights;
 using IsFrozen = std::function<bool(const Node&)>;
 
 NodeId prepare_matmul(PrimGraph& graph, Node matmul, const IsFrozen& is_frozen);
+/// Whether a convolution has one window, which lies within the image. So has the gradient of a
+/// single tap.
+bool is_one_window(const Node& convolution);
+/// Such a convolution is a matrix product for each group.
+NodeId convolution_as_matmul(PrimGraph& graph, const Node& convolution, const IsFrozen& is_frozen);
 NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen);
 
 /// On oneDNN, or on `kernels::gemm_step` where oneDNN lacks the dtype or is slower.

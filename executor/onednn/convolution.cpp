@@ -148,6 +148,59 @@ Access grouped(Access weights, std::int64_t groups, bool transposed) {
   return weights;
 }
 
+bool is_one_window(const Node& convolution) {
+  return !convolution.attribute("transposed").to<bool>() &&
+         convolution.numel() == convolution.sizes[0] * convolution.sizes[1] &&
+         std::ranges::max(convolution.attribute("padding").to<Ints>()) == 0;
+}
+
+NodeId convolution_as_matmul(PrimGraph& graph, const Node& convolution, const IsFrozen& is_frozen) {
+  const std::string& origin = convolution.origin;
+  const auto groups = convolution.attribute("groups").to<std::int64_t>();
+  const auto dilation = convolution.attribute("dilation").to<Ints>();
+  const Access& weights = convolution.operands[1];
+  Access window = convolution.operands[0];
+  for (std::size_t d = 0; d < dilation.size(); ++d) {
+    window.sizes[d + 2] = weights.sizes[d + 2];
+    window.strides[d + 2] *= dilation[d];
+  }
+  // `x` with the three `sizes`, in the `order` of a factor.
+  const auto matrices = [&](Access x, const Ints& sizes, const Ints& order) {
+    std::optional<Strides> strides = reshaped_strides(x.layout(), to_shape(sizes));
+    if (!strides) {
+      x = add_copy(graph, x, x.dtype, origin);
+      strides = contiguous_strides(to_shape(sizes));
+    }
+    Access factor{x.node, x.dtype, {}, {}, x.offset};
+    for (const std::int64_t dim : order) {
+      factor.sizes.push_back(sizes[dim]);
+      factor.strides.push_back((*strides)[dim].value());
+    }
+    return factor;
+  };
+  const std::int64_t depth = weights.numel() / weights.sizes[0];
+  const std::int64_t outputs = weights.sizes[0] / groups;
+  const Ints sizes = {groups, window.sizes[0], outputs};
+  const NodeId product =
+      prepare_matmul(graph,
+                     {.prim = Prim::Matmul,
+                      .dtype = convolution.dtype,
+                      .sizes = sizes,
+                      .strides = contiguous_strides(sizes),
+                      .operands = {matrices(window, {window.sizes[0], groups, depth}, {1, 0, 2}),
+                                   matrices(weights, {groups, outputs, depth}, {0, 2, 1})},
+                      .origin = origin},
+                     is_frozen);
+  const Access by_sample{product,
+                         convolution.dtype,
+                         {window.sizes[0], groups, outputs},
+                         {outputs, window.sizes[0] * outputs, 1}};
+  return add_copy(
+             graph, by_sample, convolution.dtype, origin,
+             Ints{convolution.strides[0], outputs * convolution.strides[1], convolution.strides[1]})
+      .node;
+}
+
 NodeId prepare_convolution(PrimGraph& graph, Node convolution, const IsFrozen& is_frozen) {
   const std::string& origin = convolution.origin;
   convolution.operands[1] = prepare_weights(graph, convolution.operands[1], origin, is_frozen);

@@ -5,6 +5,7 @@
 
 #include "decomp/op_call.hpp"
 #include "decomp/rewrite.hpp"
+#include "executor/kernels/kernels.hpp"
 #include "executor/onednn/contractions.hpp"
 #include "executor/onednn/primitive.hpp"
 
@@ -66,6 +67,8 @@ bool suits_weight_gradient(Arguments arguments) {
   // On AVX2, oneDNN's kernel for a single tap gives wrong sums or never returns.
   const bool has_one_tap = weight.numel() == weight.size(0) * weight.size(1);
   return compute_dtype(weight.dtype()) == DType::Float32 && !has_one_tap &&
+         !kernels::has_few_channels(weight.size(0).value(), weight.size(1).value(),
+                                    arguments[kGroups].to<std::int64_t>()) &&
          arguments[kOutputMask].to<std::vector<bool>>() == std::vector{false, true, false} &&
          std::ranges::min(Geometry(arguments).reach) > 0;
 }

@@ -101,7 +101,7 @@ TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
     const bool transposed = between(0, 2) == 0;
     const std::int64_t groups = between(1, 3);
     const Dim inputs = between(1, 5);
-    const Dim outputs = between(1, 5);
+    const Dim outputs = between(1, 8);
     Shape x = {between(1, 2), inputs * groups};
     Shape weights = transposed ? Shape{inputs * groups, outputs} : Shape{outputs * groups, inputs};
     Ints stride;
@@ -126,6 +126,32 @@ TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
           return prims::convolution(aten::constant_pad_nd(a, zeros), b, stride, padding, dilation,
                                     transposed, output_padding, groups);
         });
+  }
+}
+
+TEST_F(Contractions, LargeImagesOfFewChannelsAreRightAcrossSlabs) {
+  for (int trial = 0; trial < 12 && !HasFailure(); ++trial) {
+    const Shape x =
+        std::array{Shape{2, 2, 19000}, Shape{1, 2, 150, 120}, Shape{1, 2, 9, 40, 50}}[trial % 3];
+    Shape sizes(x.size(), 2);
+    sizes[1] = 1;
+    const Ints stride(x.size() - 2, between(1, 2));
+    const Ints padding(x.size() - 2, between(0, 2));
+    const Ints dilation(x.size() - 2, between(1, 2));
+    const Ints none(x.size() - 2, 0);
+    const bool transposed = trial % 2 == 0;
+    const auto convolve = [&](const Tensor& a, const Tensor& b) {
+      return prims::convolution(a, b, stride, padding, dilation, transposed, none, 2);
+    };
+    const Tensor input = operand(x, DType::Float32);
+    const Tensor weight = operand(sizes, DType::Float32);
+    expect_as_on_the_interpreter(input, weight, convolve);
+    expect_as_on_the_interpreter(operand(convolve(input, weight).sizes(), DType::Float32), input,
+                                 [&](const Tensor& grad, const Tensor& a) {
+                                   return aten::convolution_backward(
+                                       grad, a, weight, std::nullopt, stride, padding, dilation,
+                                       transposed, none, 2, {false, true, false})[1];
+                                 });
   }
 }
 
