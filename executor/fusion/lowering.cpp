@@ -53,7 +53,13 @@ class Lowering {
   TileProgram run() && {
     // The first store may overwrite what the loop reads, so it comes last.
     for (auto store = loop_.stores.rbegin(); store != loop_.stores.rend(); ++store) {
-      emit_store(*store);
+      const auto next = std::next(store);
+      if (next != loop_.stores.rend() &&
+          (try_emit_pairs(*store, *next) || try_emit_pairs(*next, *store))) {
+        store = next;
+      } else {
+        emit_store(*store);
+      }
     }
     if (loop_.check) {
       emit_check(*loop_.check);
@@ -424,10 +430,32 @@ class Lowering {
     return converted(site, running, lanes);
   }
 
-  void emit_store(const Store& store) {
+  Site site_of(const Store& store) {
     Facts facts = facts_of(store.address);
     absorb(facts, store.value);
-    const Site site = effect_site(facts);
+    return effect_site(facts);
+  }
+
+  /// Two stores that take turns along a row, like the parts of complex numbers, as whole vectors.
+  bool try_emit_pairs(const Store& even, const Store& odd) {
+    Address between = even.address;
+    ++between.offset;
+    const Site site = site_of(even);
+    if (odd.address != between || between.strides[tiling_.column_axis] != 2 ||
+        site_of(odd).section != site.section) {
+      return false;
+    }
+    const std::vector values = {operand(even.value, site, Form::Stored),
+                                operand(odd.value, site, Form::Stored)};
+    code_.emit_into(
+        site.section,
+        code_.add({.dtype = between.dtype, .span = site.span, .address = even.address}),
+        {Does::Other, interleave_function(item_size(between.dtype)), site.span, values});
+    return true;
+  }
+
+  void emit_store(const Store& store) {
+    const Site site = site_of(store);
     const RegisterId value = operand(store.value, site, Form::Stored);
     if (!code_.try_redirect(value, site.section, site.span, store.address)) {
       const RegisterId memory =

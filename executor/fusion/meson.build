@@ -14,6 +14,7 @@ sources += files(
   'vector/conversion.cpp',
   'vector/math.cpp',
   'vector/movement.cpp',
+  'vector/philox.cpp',
   'vector/reduction.cpp',
 )
 

@@ -79,6 +79,8 @@ std::int64_t vector_target();
 
 /// An elementwise prim, or `philox`. Bools are 0 or 1 in integer lanes as wide as the operands'.
 TileFunction arithmetic_function(Prim prim, DType lanes);
+/// The random bits at the positions `in[0]`, for the two words of a key.
+TileFunction philox_function();
 /// `in[0] + in[1] * in[2]`, rounded twice.
 TileFunction add_product_function(DType lanes);
 /// A transcendental prim on floating lanes. Null for any other.
@@ -100,6 +102,8 @@ Scalar identity_of(Prim combine, DType lanes);
 
 /// Copies elements of `size` bytes between tiles with any strides.
 TileFunction move_function(std::int64_t size);
+/// Moves `in[0]` to `out`, which has every other element, and `in[1]` to those in between.
+TileFunction interleave_function(std::int64_t size);
 /// Each element of a row to a row of copies.
 TileFunction spread_function(std::int64_t size);
 /// Like a move, with `clamp(in[1], 0, in[2]) * in[3]` bytes added to the source.

@@ -16,6 +16,13 @@ class ScanKernel final : public Kernel {
   explicit ScanKernel(Lines lines) : lines_(std::move(lines)) {}
 
   void run(const Buffers& buffers) const override {
+    if (lines_.inner == 1) {
+      return parallel_for(
+          lines_.outer, 2 * lines_.target.numel(), [&](std::int64_t first, std::int64_t last) {
+            scan_lines(buffers.at<T>(lines_.source) + first * lines_.length,
+                       buffers.at<T>(lines_.target) + first * lines_.length, last - first);
+          });
+    }
     const std::int64_t blocks = (lines_.inner + kBlock - 1) / kBlock;
     parallel_for(lines_.outer * blocks, 2 * lines_.target.numel(),
                  [&](std::int64_t first, std::int64_t last) {
@@ -25,11 +32,7 @@ class ScanKernel final : public Kernel {
                          task / blocks * lines_.length * lines_.inner + column;
                      const T* in = buffers.at<T>(lines_.source) + start;
                      T* out = buffers.at<T>(lines_.target) + start;
-                     if (lines_.inner == 1) {
-                       scan_line(in, out);
-                     } else {
-                       scan_block(in, out, std::min(kBlock, lines_.inner - column));
-                     }
+                     scan_block(in, out, std::min(kBlock, lines_.inner - column));
                    }
                  });
   }
@@ -40,11 +43,27 @@ class ScanKernel final : public Kernel {
   /// Neighbouring lines that are scanned together.
   static constexpr std::int64_t kBlock = 256;
 
-  void scan_line(const T* in, T* out) const {
-    Running running = out[0] = in[0];
-    for (std::int64_t i = 1; i < lines_.length; ++i) {
-      running = combined<kCombine, Running>(running, in[i]);
-      out[i] = static_cast<T>(running);
+  /// Dense lines go `kTogether` at a time, because each step along one waits for the step before.
+  template <std::int64_t kTogether = 4>
+  void scan_lines(const T* in, T* out, std::int64_t count) const {
+    const std::int64_t length = lines_.length;
+    for (; count >= kTogether;
+         count -= kTogether, in += kTogether * length, out += kTogether * length) {
+      std::array<Running, kTogether> running;
+#pragma GCC unroll 4
+      for (std::int64_t line = 0; line < kTogether; ++line) {
+        running[line] = out[line * length] = in[line * length];
+      }
+      for (std::int64_t i = 1; i < length; ++i) {
+#pragma GCC unroll 4
+        for (std::int64_t line = 0; line < kTogether; ++line) {
+          running[line] = combined<kCombine, Running>(running[line], in[line * length + i]);
+          out[line * length + i] = static_cast<T>(running[line]);
+        }
+      }
+    }
+    if constexpr (kTogether > 1) {
+      scan_lines<1>(in, out, count);
     }
   }
 

@@ -126,10 +126,24 @@ std::vector<Axis> loop_axes(const std::vector<Access>& operands) {
   return merged;
 }
 
-bool adds_dense_rows(const Node& scatter, const Axis& inner) {
+/// The prim that joins whole rows of values into the target, if there is one.
+std::optional<Prim> dense_row_prim(const Node& scatter, const Axis& inner) {
   const DType dtype = scatter.operands.front().dtype;
-  return combine_named(scatter.attribute("combine").string()) == Combine::Sum &&
-         dtype == fusion::lane_dtype(dtype) && inner.is_target_row() && inner.strides.back() == 1;
+  if (dtype != fusion::lane_dtype(dtype) || !inner.is_target_row() || inner.strides.back() != 1) {
+    return std::nullopt;
+  }
+  switch (combine_named(scatter.attribute("combine").string())) {
+    case Combine::Sum:
+      return Prim::Add;
+    case Combine::Prod:
+      return Prim::Mul;
+    case Combine::Max:
+      return Prim::Maximum;
+    case Combine::Min:
+      return Prim::Minimum;
+    default:
+      return std::nullopt;
+  }
 }
 
 class ScatterKernel final : public Kernel {
@@ -164,9 +178,9 @@ class ScatterKernel final : public Kernel {
     }
     const DType dtype = target.dtype;
     const Combine combine = combine_named(node.attribute("combine").string());
-    if (adds_dense_rows(node, inner_)) {
-      add_row_ = table_ && table_->has_factors ? fusion::add_product_function(dtype)
-                                               : fusion::arithmetic_function(Prim::Add, dtype);
+    if (const std::optional<Prim> prim = dense_row_prim(node, inner_)) {
+      join_row_ = table_ && table_->has_factors ? fusion::add_product_function(dtype)
+                                                : fusion::arithmetic_function(*prim, dtype);
     }
     join_ = with_element_type(dtype, [&]<class T>(T) {
       return with_combine(combine, []<class Chosen>(Chosen) -> void (*)(const Line&) {
@@ -251,8 +265,8 @@ class ScatterKernel final : public Kernel {
       line.values +=
           std::clamp<std::int64_t>(row, 0, table_->last_row) * table_->row_stride * item_;
     }
-    if (add_row_ != nullptr) {
-      add_row(line, table_ && table_->has_factors ? starts[starts.size() - 3] : nullptr);
+    if (join_row_ != nullptr) {
+      join_row(line, table_ && table_->has_factors ? starts[starts.size() - 3] : nullptr);
     } else if (varying_.size() <= 1) {
       join_(line);
     } else {
@@ -260,7 +274,7 @@ class ScatterKernel final : public Kernel {
     }
   }
 
-  void add_row(const Line& line, const std::byte* factor) const {
+  void join_row(const Line& line, const std::byte* factor) const {
     std::array<std::uint64_t, fusion::kVectorBytes / 8> copies;
     if (factor != nullptr) {
       copies.fill(item_ == 8 ? load_element<std::uint64_t>(factor)
@@ -270,7 +284,7 @@ class ScatterKernel final : public Kernel {
         {{std::bit_cast<std::uintptr_t>(line.target), 0, item_},
          {std::bit_cast<std::uintptr_t>(line.values), 0, item_},
          {std::bit_cast<std::uintptr_t>(copies.data()), 0, 0}}};
-    add_row_({.out = 0, .in = {0, 1, 2}}, tiles.data(), 1, line.count);
+    join_row_({.out = 0, .in = {0, 1, 2}}, tiles.data(), 1, line.count);
   }
 
   void join_at_several_indices(Line line, const Starts& starts) const {
@@ -307,7 +321,7 @@ class ScatterKernel final : public Kernel {
   std::int64_t lines_per_part_ = 1;
   void (*join_)(const Line&);
   /// For the commonest lines, with the widest vectors that the machine has.
-  fusion::TileFunction add_row_ = nullptr;
+  fusion::TileFunction join_row_ = nullptr;
 };
 
 }  // namespace
@@ -345,8 +359,9 @@ void absorb_gathered_rows(PrimGraph& graph) {
     operands.push_back(
         {table.node, table.dtype, values.sizes, {table.strides.begin() + 1, table.strides.end()}});
     const Axis inner = loop_axes(operands).back();
-    const bool suits =
-        factors ? adds_dense_rows(scatter, inner) && is_unchanged(*factors) : inner.is_target_row();
+    const bool suits = factors
+                           ? dense_row_prim(scatter, inner) == Prim::Add && is_unchanged(*factors)
+                           : inner.is_target_row();
     if (suits && is_unchanged(table) && is_unchanged(rows)) {
       operands.back() = table;
       scatter.operands = std::move(operands);

@@ -138,6 +138,52 @@ TEST_F(Kernels, TheTailOfARowLeavesItsNeighboursAlone) {
   }
 }
 
+TEST_F(Kernels, RandomBitsAreTheSameThroughAnyView) {
+  for (int trial = 0; trial < 20; ++trial) {
+    const std::int64_t first = between(0, 3);
+    const std::int64_t step = among({1, 1, 2});
+    expect_as_on_the_interpreter({longs({between(0, 1 << 30), -7})}, [&](Arguments in) {
+      return aten::slice(prims::philox(in[0].tensor(), {5, 70 + trial}), 1, first, std::nullopt,
+                         step) +
+             0;
+    });
+  }
+}
+
+TEST_F(Kernels, Int64IsExactOnBothSidesOfTheFloat64Shortcut) {
+  for (const int bits : {24, 50, 51, 52, 53, 62}) {
+    const auto near_power = [&] { return among({-1, 1}) * (1L << bits) + between(-2, 2); };
+    const auto divisor = [&] {
+      return among({between(-3, 3), between(1, 1L << 30), near_power()});
+    };
+    const Values in = {tensor({400}, DType::Int64, near_power),
+                       tensor({400}, DType::Int64, divisor)};
+    for (const char* prim : {"prims::div", "prims::fmod"}) {
+      expect_as_on_the_interpreter(in,
+                                   [&](Arguments both) { return call(prim, {both[0], both[1]}); });
+    }
+    for (const DType dtype : {DType::Float32, DType::Float64}) {
+      expect_as_on_the_interpreter(
+          in, [&](Arguments both) { return prims::convert(both[0].tensor(), dtype); });
+    }
+  }
+}
+
+TEST_F(Kernels, TwoStoresMayTakeTurnsAlongARow) {
+  for (const DType dtype : {DType::Int8, DType::Float16, DType::Float32, DType::Int64}) {
+    for (const std::int64_t length : {3, 21, 64, 150}) {
+      const Tensor x = tensor({3, length}, dtype, [&] { return between(-9, 9); });
+      const std::int64_t partner = between(0, 2);
+      expect_as_on_the_interpreter({x}, [&](Arguments in) {
+        const Tensor& a = in[0].tensor();
+        const Tensor b = std::array{a * a, aten::full_like(a, 7),
+                                    aten::expand(aten::slice(a, 1, 0, 1), a.sizes())}[partner];
+        return aten::stack({a, b}, 2);
+      });
+    }
+  }
+}
+
 TEST_F(Kernels, AFloat32CumsumIsOneKernelThatRunsOnInFloat64) {
   const Tensor x = floats({1 << 24, 1, 1, -(1 << 24)});
   const auto cumsum = [](Arguments in) { return aten::cumsum(in[0].tensor(), 0); };

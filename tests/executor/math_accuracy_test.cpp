@@ -125,7 +125,7 @@ TEST(VectorMath, ExpVanishesOnlyBelowTheSmallestSubnormal) {
   });
 }
 
-TEST(VectorMath, Log2IsExactAtPowersOfTwo) {
+TEST(VectorMath, Log2AndPowAreExactAtPowersOfTwo) {
   std::vector<Scalar> powers;
   std::vector<Scalar> exponents;
   for (int exponent = -149; exponent < 128; ++exponent) {
@@ -133,6 +133,7 @@ TEST(VectorMath, Log2IsExactAtPowersOfTwo) {
     exponents.emplace_back(exponent);
   }
   EXPECT_TRUE(holds(prims::log2(floats(powers)), exponents));
+  EXPECT_TRUE(holds(prims::pow(aten::full({powers.size()}, 2.0), floats(exponents)), powers));
 }
 
 }  // namespace

@@ -80,6 +80,16 @@ struct IntegerDivision {
   template <class D, class V>
   static HWY_INLINE V apply(D d, V a, V b) {
     const hn::RebindToFloat<D> df;
+    if constexpr (sizeof(hn::TFromD<D>) == 8 && HWY_TARGET == HWY_AVX2) {
+      if (all_small(d, a) && all_small(d, b)) [[likely]] {
+        const auto x = small_to_double(a);
+        const auto y = small_to_double(b);
+        const auto quotient = hn::Trunc(hn::Div(x, y));
+        return hn::IfThenZeroElse(
+            hn::Eq(b, hn::Zero(d)),
+            small_to_integer(kPrim == Prim::Div ? quotient : hn::NegMulAdd(quotient, y, x)));
+      }
+    }
     const V limit =
         hn::Set(d, hn::TFromD<D>{1} << (hwy::MantissaBits<hn::TFromD<decltype(df)>>() - 1));
     const auto is_small = [&](V x) HWY_ATTR {
@@ -109,42 +119,6 @@ struct FloatRemainder {
       return hn::CopySign(hn::IfThenElse(hn::Lt(rest, hn::Zero(d)), hn::Add(rest, size), rest), a);
     }
     return lane_by_lane(d, [](T x, T y) { return std::fmod(x, y); }, a, b);
-  }
-};
-
-/// Each 64-bit lane holds one 32-bit word of the state.
-struct Philox {
-  template <class D, class V>
-  static HWY_INLINE V apply(D d, V position, V seed, V stream) {
-    const hn::RebindToUnsigned<D> du;
-    using U = hn::Vec<decltype(du)>;
-    const auto low = [&](U bits) HWY_ATTR { return hn::And(bits, hn::Set(du, 0xFFFFFFFF)); };
-    const auto high = [](U bits) HWY_ATTR { return hn::ShiftRight<32>(bits); };
-    const auto times = [&](U word, std::uint32_t factor) HWY_ATTR {
-      const hn::Repartition<std::uint32_t, D> words;
-      return hn::MulEven(hn::BitCast(words, word), hn::Set(words, factor));
-    };
-    const U block = hn::ShiftRight<1>(hn::BitCast(du, position));
-    U word0 = low(block);
-    U word1 = high(block);
-    U word2 = low(hn::BitCast(du, stream));
-    U word3 = high(hn::BitCast(du, stream));
-    U key0 = hn::BitCast(du, seed);
-    U key1 = high(key0);
-    for (int round = 0; round < 10;
-         ++round) {  // The upper halves collect junk, which `times` ignores.
-      const U first = times(word0, 0xD2511F53);
-      const U second = times(word2, 0xCD9E8D57);
-      word0 = hn::Xor3(high(second), word1, key0);
-      word2 = hn::Xor3(high(first), word3, key1);
-      word1 = second;
-      word3 = first;
-      key0 = hn::Add(key0, hn::Set(du, 0x9E3779B9));
-      key1 = hn::Add(key1, hn::Set(du, 0xBB67AE85));
-    }
-    const auto is_odd = hn::TestBit(hn::BitCast(du, position), hn::Set(du, 1));
-    return hn::BitCast(d, hn::Or(hn::ShiftLeft<32>(hn::IfThenElse(is_odd, word3, word1)),
-                                 low(hn::IfThenElse(is_odd, word2, word0))));
   }
 };
 
@@ -187,8 +161,6 @@ TileFunction integer_function(Prim prim) {
       return map<T, T, Shift<Prim::ShiftLeft>, 2>;
     case Prim::ShiftRight:
       return map<T, T, Shift<Prim::ShiftRight>, 2>;
-    case Prim::Philox:
-      return map<std::int64_t, std::int64_t, Philox, 3>;
     default:
       return with_binary<Prim::BitwiseAnd, Prim::BitwiseOr, Prim::BitwiseXor>(
           prim, []<class F>(F) { return &map<T, T, F, 2, kUnroll>; });
@@ -246,7 +218,8 @@ HWY_EXPORT(find_arithmetic);
 HWY_EXPORT(find_add_product);
 
 TileFunction arithmetic_function(Prim prim, DType lanes) {
-  return HWY_DYNAMIC_DISPATCH(find_arithmetic)(prim, lanes);
+  return prim == Prim::Philox ? philox_function()
+                              : HWY_DYNAMIC_DISPATCH(find_arithmetic)(prim, lanes);
 }
 
 TileFunction add_product_function(DType lanes) {

@@ -30,6 +30,11 @@ struct Convert {
                          sizeof(To) < sizeof(From)) {
       return hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<D>(),
                                            hn::BitCast(hn::RebindToUnsigned<hn::DFromV<V>>(), x)));
+    } else if constexpr (std::is_same_v<From, std::int64_t> && HWY_TARGET == HWY_AVX2) {
+      if (all_small(hn::DFromV<V>(), x)) [[likely]] {
+        return resized(d, small_to_double(x));
+      }
+      return resized(d, x);
     } else {
       return resized(d, x);
     }
@@ -37,7 +42,9 @@ struct Convert {
 
   template <class D, class V>
   static HWY_INLINE hn::Vec<D> resized(D d, V x) {
-    if constexpr (sizeof(hn::TFromD<D>) > sizeof(hn::TFromV<V>)) {
+    if constexpr (std::is_same_v<hn::Vec<D>, V>) {
+      return x;
+    } else if constexpr (sizeof(hn::TFromD<D>) > sizeof(hn::TFromV<V>)) {
       return hn::PromoteTo(d, x);
     } else if constexpr (sizeof(hn::TFromD<D>) < sizeof(hn::TFromV<V>)) {
       return hn::DemoteTo(d, x);

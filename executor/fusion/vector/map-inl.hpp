@@ -36,6 +36,27 @@ TileFunction with_lanes(DType lanes, const Choose& choose) {
   }
 }
 
+/// Stores the first `count` lanes, or all if there are fewer. With AVX2 it goes by halves,
+/// because masked stores are slow on AMD processors.
+template <class D>
+HWY_INLINE void store_first(hn::Vec<D> lanes, D d, hn::TFromD<D>* target, std::int64_t count) {
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+  if (count >= kLanes) {
+    hn::StoreU(lanes, d, target);
+  } else if constexpr (HWY_TARGET != HWY_AVX2 || sizeof(*target) < 4) {
+    hn::StoreN(lanes, d, target, count);
+  } else if constexpr (kLanes > 1) {
+    const hn::Half<D> half;
+    if (count >= kLanes / 2) {
+      hn::StoreU(hn::LowerHalf(half, lanes), half, target);
+      lanes = hn::ConcatUpperUpper(d, lanes, lanes);
+      target += kLanes / 2;
+      count -= kLanes / 2;
+    }
+    store_first(hn::LowerHalf(half, lanes), half, target, count);
+  }
+}
+
 template <class In, class Out, class Function, int kUnroll, std::size_t... I>
 HWY_INLINE void map_rows(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
                          std::int64_t columns, std::index_sequence<I...> /*inputs*/) {
@@ -70,8 +91,8 @@ HWY_INLINE void map_rows(const Instruction& instruction, const Tile* tiles, std:
     if (left > 0) {
       // Spare lanes hold 1, which keeps every math function on its fast path.
       const auto one = hn::Set(d_in, hwy::ConvertScalarTo<In>(1));
-      hn::StoreN(Function::apply(d_out, hn::LoadNOr(one, d_in, source[I], left)...), d_out, target,
-                 left);
+      store_first(Function::apply(d_out, hn::LoadNOr(one, d_in, source[I], left)...), d_out, target,
+                  left);
     }
   }
 }
@@ -83,6 +104,29 @@ HWY_FLATTEN void map(const Instruction& instruction, const Tile* tiles, std::int
                      std::int64_t columns) {
   map_rows<In, Out, Function, kUnroll>(instruction, tiles, rows, columns,
                                        std::make_index_sequence<kArity>{});
+}
+
+// AVX2 has no conversions between int64 and float64, and Highway's general ones are long. But the
+// low bits of `kWholeShift + x` count up with a whole `x` that is small.
+inline constexpr double kWholeShift = 0x1.8p52;
+
+/// Whether every int64 lane is within 2^51 of zero.
+template <class D>
+HWY_INLINE bool all_small(D d, hn::Vec<D> x) {
+  const auto lifted = hn::Add(x, hn::Set(d, std::int64_t{1} << 51));
+  return hn::AllTrue(d, hn::Eq(hn::And(lifted, hn::Set(d, -(std::int64_t{1} << 52))), hn::Zero(d)));
+}
+
+template <class V, class Doubles = hn::RebindToFloat<hn::DFromV<V>>>
+HWY_INLINE hn::Vec<Doubles> small_to_double(V x) {
+  const auto shift = hn::Set(Doubles(), kWholeShift);
+  return hn::Sub(hn::BitCast(Doubles(), hn::Add(x, hn::BitCast(hn::DFromV<V>(), shift))), shift);
+}
+
+template <class V, class Integers = hn::RebindToSigned<hn::DFromV<V>>>
+HWY_INLINE hn::Vec<Integers> small_to_integer(V whole) {
+  const auto shift = hn::Set(hn::DFromV<V>(), kWholeShift);
+  return hn::Sub(hn::BitCast(Integers(), hn::Add(whole, shift)), hn::BitCast(Integers(), shift));
 }
 
 /// Applies a scalar function to each lane, for the cases that have no vector form.

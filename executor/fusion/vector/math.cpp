@@ -195,6 +195,11 @@ struct Pow {
   template <class D, class V>
   static HWY_INLINE V apply(D d, V a, V b) {
     using T = hn::TFromD<D>;
+    // Refs scale by whole powers of two.
+    if (hn::AllTrue(d, hn::Eq(a, hn::Set(d, 2))) && hn::AllTrue(d, hn::Eq(b, hn::Trunc(b))) &&
+        all_within(d, b, -126, 127)) {
+      return hn::MulByFloorPow2(hn::Set(d, 1), b);
+    }
     if constexpr (std::is_same_v<T, float> && HWY_TARGET != HWY_SCALAR) {
       if (hn::AllTrue(d,
                       hn::And(hn::And(hn::Ne(a, hn::Zero(d)), hn::IsFinite(a)), hn::IsFinite(b)))) {

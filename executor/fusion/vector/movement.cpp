@@ -166,7 +166,7 @@ void deinterleave(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
 
 /// To every other element, leaving those between alone.
 template <class T>
-void interleave(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
+void scatter_to_even(Tile out, Tile in, std::int64_t rows, std::int64_t columns) {
   const Tag<T> d;
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
   const auto even = hn::Eq(hn::And(hn::Iota(d, 0), hn::Set(d, 1)), hn::Zero(d));
@@ -218,11 +218,29 @@ void move(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
     move_to_dense_rows<T>({out.start, out.row_stride, kSize<T>}, in, rows, columns);
   } else if (out.column_stride == 2 * kSize<T> && in.column_stride == kSize<T> &&
              HWY_TARGET == HWY_AVX3) {
-    interleave<T>(out, in, rows, columns);  // Other targets' masked stores are slow, or not masked.
+    // Other targets' masked stores are slow, or not masked.
+    scatter_to_even<T>(out, in, rows, columns);
   } else if (out.row_stride == kSize<T> && rows >= 8) {
     move_to_dense_rows<T>(transposed(out), transposed(in), columns, rows);
   } else {
     move_elements<T>(out, in, rows, columns);
+  }
+}
+
+template <class T>
+void interleave(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
+                std::int64_t columns) {
+  const Tile even = tiles[instruction.in[0]];
+  const Tile odd = tiles[instruction.in[1]];
+  for (std::int64_t row = 0; row < rows; ++row) {
+    T* target = tiles[instruction.out].row<T>(row);
+    cover_row(Tag<T>(), columns, [&](auto d, std::int64_t i) HWY_ATTR {
+      const auto load = [&](const Tile& in) HWY_ATTR {
+        return in.column_stride == 0 ? hn::Set(d, element<T>(from(in, row, 0).start))
+                                     : hn::LoadU(d, in.row<T>(row) + i);
+      };
+      hn::StoreInterleaved2(load(even), load(odd), d, target + 2 * i);
+    });
   }
 }
 
@@ -311,7 +329,8 @@ void gather(const Instruction& instruction, const Tile* tiles, std::int64_t rows
     const std::int64_t* index = indices.row<std::int64_t>(row);
     const std::uintptr_t first = from(in, row, 0).start;
     if (indices.column_stride == 0 && in.column_stride == kSize<T>) {
-      std::memcpy(target, std::bit_cast<const void*>(first + offset(*index)), columns * kSize<T>);
+      copy_row(reinterpret_cast<T*>(target), std::bit_cast<const T*>(first + offset(*index)),
+               columns);
     } else if (indices.column_stride == 0) {
       move_to_dense_rows<T>({std::bit_cast<std::uintptr_t>(target), 0, kSize<T>},
                             {first + offset(*index), 0, in.column_stride}, 1, columns);
@@ -342,11 +361,12 @@ void position(const Instruction& instruction, const Tile* tiles, std::int64_t ro
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
   const Tile in = tiles[instruction.in[0]];
   const auto within = hn::Mul(hn::Iota(d, 0), hn::Set(d, static_cast<T>(in.column_stride)));
+  const auto step = hn::Set(d, static_cast<T>(kLanes * in.column_stride));
   for (std::int64_t row = 0; row < rows; ++row) {
     T* target = tiles[instruction.out].row<T>(row);
-    for (std::int64_t column = 0; column < columns; column += kLanes) {
-      hn::StoreN(hn::Add(within, hn::Set(d, static_cast<T>(from(in, row, column).start))), d,
-                 target + column, columns - column);
+    auto next = hn::Add(within, hn::Set(d, static_cast<T>(from(in, row, 0).start)));
+    for (std::int64_t column = 0; column < columns; column += kLanes, next = hn::Add(next, step)) {
+      store_first(next, d, target + column, columns - column);
     }
   }
 }
@@ -401,6 +421,9 @@ TileFunction with_size(std::int64_t size, const Choose& choose) {
 TileFunction find_move(std::int64_t size) {
   return with_size(size, []<class T>(T) { return &move<T>; });
 }
+TileFunction find_interleave(std::int64_t size) {
+  return with_size(size, []<class T>(T) { return &interleave<T>; });
+}
 TileFunction find_spread(std::int64_t size) {
   return with_size(size, []<class T>(T) { return &spread<T>; });
 }
@@ -424,12 +447,16 @@ HWY_AFTER_NAMESPACE();
 namespace primref::fusion {
 
 HWY_EXPORT(find_move);
+HWY_EXPORT(find_interleave);
 HWY_EXPORT(find_spread);
 HWY_EXPORT(find_gather);
 HWY_EXPORT(find_position);
 HWY_EXPORT(find_check);
 
 TileFunction move_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_move)(size); }
+TileFunction interleave_function(std::int64_t size) {
+  return HWY_DYNAMIC_DISPATCH(find_interleave)(size);
+}
 TileFunction spread_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_spread)(size); }
 TileFunction gather_function(std::int64_t size) { return HWY_DYNAMIC_DISPATCH(find_gather)(size); }
 TileFunction pointing_function() {

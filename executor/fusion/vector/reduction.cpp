@@ -122,17 +122,16 @@ void reduce_rows(const Instruction& instruction, const Tile* tiles, std::int64_t
 }
 
 template <Prim kCombine, class T>
-void reduce_columns(const Instruction& instruction, const Tile* tiles, std::int64_t rows,
-                    std::int64_t columns) {
+HWY_FLATTEN void reduce_columns(const Instruction& instruction, const Tile* tiles,
+                                std::int64_t rows, std::int64_t columns) {
   const Tag<T> d;
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(d));
   const Tile in = tiles[instruction.in[0]];
+  T* out = tiles[instruction.out].row<T>(0);
   const auto join = [&](auto a, auto b) HWY_ATTR { return Binary<kCombine>::apply(d, a, b); };
-  for (std::int64_t column = 0; column < columns; column += kLanes) {
-    const std::int64_t count = std::min(kLanes, columns - column);
+  const auto reduce = [&](std::int64_t column, const auto& load) HWY_ATTR {
     const auto at = [&](std::int64_t row) HWY_ATTR {
-      const T* source = in.row<T>(row) + (in.column_stride != 0 ? column : 0);
-      return count == kLanes ? hn::LoadU(d, source) : hn::LoadN(d, source, count);
+      return load(in.row<T>(row) + (in.column_stride != 0 ? column : 0));
     };
     auto total = Running<kCombine, T>::start();
     std::int64_t row = 0;
@@ -142,7 +141,15 @@ void reduce_columns(const Instruction& instruction, const Tile* tiles, std::int6
     for (; row < rows; ++row) {
       total = join(total, at(row));
     }
-    hn::StoreN(total, d, tiles[instruction.out].row<T>(0) + column, count);
+    store_first(total, d, out + column, columns - column);
+  };
+  std::int64_t column = 0;
+  for (; column + kLanes <= columns; column += kLanes) {
+    reduce(column, [&](const T* source) HWY_ATTR { return hn::LoadU(d, source); });
+  }
+  if (column < columns) {
+    reduce(column,
+           [&](const T* source) HWY_ATTR { return hn::LoadN(d, source, columns - column); });
   }
 }
 
