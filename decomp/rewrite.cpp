@@ -53,4 +53,12 @@ std::optional<Access> before_conversion(const PrimGraph& graph, const Access& ac
                 source.offset + places->front().offset};
 }
 
+std::optional<Access> still_before_conversion(const PrimGraph& graph, const Access& access) {
+  const std::optional<Access> source = before_conversion(graph, access);
+  return source &&
+                 std::ranges::none_of(std::span(graph.nodes).subspan(access.node), &Node::is_update)
+             ? source
+             : std::nullopt;
+}
+
 }  // namespace primref

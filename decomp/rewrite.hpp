@@ -24,5 +24,7 @@ bool has_strides(const Access& access, const Ints& strides);
 
 /// If `access` reads a `convert` node, the same elements of what that converts.
 std::optional<Access> before_conversion(const PrimGraph& graph, const Access& access);
+/// The same, unless an update since the conversion might have overwritten them.
+std::optional<Access> still_before_conversion(const PrimGraph& graph, const Access& access);
 
 }  // namespace primref

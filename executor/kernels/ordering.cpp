@@ -11,8 +11,15 @@ NodeId prepare_ordering(PrimGraph& graph, Node node) {
   const DType lanes = node.prim == Prim::Scan && dtype == DType::Bool
                           ? DType::Int64
                           : fusion::lane_dtype(source.dtype);
-  if (source.dtype != lanes || !has_strides(source, contiguous_strides(source.sizes))) {
-    source = add_copy(graph, source, lanes, node.origin);
+  // A running count reads its marks as they are, which is an eighth of the memory.
+  const std::optional<Access> marks = still_before_conversion(graph, source);
+  const bool counts = node.prim == Prim::Scan && dtype == DType::Int64 && marks &&
+                      marks->dtype == DType::Bool &&
+                      combine_named(node.attribute("combine").string()) == Combine::Sum;
+  source = counts ? *marks : source;
+  const DType read_as = counts ? DType::Bool : lanes;
+  if (source.dtype != read_as || !has_strides(source, contiguous_strides(source.sizes))) {
+    source = add_copy(graph, source, read_as, node.origin);
   }
   if (node.prim == Prim::Argsort || lanes == dtype) {
     return graph.add(std::move(node));

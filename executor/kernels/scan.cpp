@@ -10,7 +10,14 @@
 namespace primref::kernels {
 namespace {
 
-template <class T, Combine kCombine>
+/// A bool, of which any bit may be set.
+struct Mark {
+  std::uint8_t bits;
+
+  operator std::int64_t() const { return bits != 0 ? 1 : 0; }
+};
+
+template <class T, Combine kCombine, class Source = T>
 class ScanKernel final : public Kernel {
  public:
   explicit ScanKernel(Lines lines) : lines_(std::move(lines)) {}
@@ -19,7 +26,7 @@ class ScanKernel final : public Kernel {
     if (lines_.inner == 1) {
       return parallel_for(
           lines_.outer, 2 * lines_.target.numel(), [&](std::int64_t first, std::int64_t last) {
-            scan_lines(buffers.at<T>(lines_.source) + first * lines_.length,
+            scan_lines(buffers.at<Source>(lines_.source) + first * lines_.length,
                        buffers.at<T>(lines_.target) + first * lines_.length, last - first);
           });
     }
@@ -30,7 +37,7 @@ class ScanKernel final : public Kernel {
                      const std::int64_t column = task % blocks * kBlock;
                      const std::int64_t start =
                          task / blocks * lines_.length * lines_.inner + column;
-                     const T* in = buffers.at<T>(lines_.source) + start;
+                     const Source* in = buffers.at<Source>(lines_.source) + start;
                      T* out = buffers.at<T>(lines_.target) + start;
                      scan_block(in, out, std::min(kBlock, lines_.inner - column));
                    }
@@ -45,7 +52,7 @@ class ScanKernel final : public Kernel {
 
   /// Dense lines go `kTogether` at a time, because each step along one waits for the step before.
   template <std::int64_t kTogether = 4>
-  void scan_lines(const T* in, T* out, std::int64_t count) const {
+  void scan_lines(const Source* in, T* out, std::int64_t count) const {
     const std::int64_t length = lines_.length;
     for (; count >= kTogether;
          count -= kTogether, in += kTogether * length, out += kTogether * length) {
@@ -67,7 +74,7 @@ class ScanKernel final : public Kernel {
     }
   }
 
-  void scan_block(const T* in, T* out, std::int64_t width) const {
+  void scan_block(const Source* in, T* out, std::int64_t width) const {
     std::array<Running, kBlock> running;
     std::copy_n(in, width, running.begin());
     std::copy_n(in, width, out);
@@ -144,6 +151,11 @@ void narrow_scans(PrimGraph& graph) {
 }
 
 Step scan_step(const PrimGraph& graph, NodeId id) {
+  if (graph[id].operands.front().dtype == DType::Bool) {
+    return step_for_node(
+        graph, id, "scan",
+        std::make_unique<ScanKernel<std::int64_t, Combine::Sum, Mark>>(Lines(graph, id)));
+  }
   return step_for_node(
       graph, id, "scan", with_lanes(graph[id].dtype, [&]<class T>(T) {
         return with_combine(

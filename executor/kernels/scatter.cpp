@@ -55,7 +55,15 @@ void join(const Line& given) {
     const Wide old = convert_element<Wide>(load_element<T>(element));
     store_element(element, convert_element<T>(combined<kCombine>(old, value)));
   };
-  if (line.index.values != nullptr) {
+  if (line.index.values != nullptr && line.index.step == 1 && line.index.target_stride == 1 &&
+      line.target_stride == 0 && line.value_stride == 1) {
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < line.count; ++i) {
+      if (const std::int64_t at = line.index.values[i]; line.index.allows(at)) [[likely]] {
+        update(at, value_at(i));
+      }
+    }
+  } else if (line.index.values != nullptr) {
     for (std::int64_t i = 0; i < line.count; ++i) {
       if (const std::int64_t at = line.index.values[i * line.index.step]; line.index.allows(at)) {
         update(at * line.index.target_stride + i * line.target_stride,

@@ -62,12 +62,8 @@ std::optional<Access> as_bfloat16(const PrimGraph& graph, const Access& x) {
   if (x.dtype == DType::BFloat16) {
     return x;
   }
-  const std::optional<Access> source = before_conversion(graph, x);
-  // An update since the conversion might have overwritten its source.
-  const bool holds =
-      source && source->dtype == DType::BFloat16 &&
-      std::none_of(graph.nodes.begin() + x.node, graph.nodes.end(), std::mem_fn(&Node::is_update));
-  return holds ? source : std::nullopt;
+  const std::optional<Access> source = still_before_conversion(graph, x);
+  return source && source->dtype == DType::BFloat16 ? source : std::nullopt;
 }
 
 /// The frozen matrix `weights` as the panels that `kernels::gemm_step` takes.

@@ -56,8 +56,9 @@ Tensors unravel(const Tensor& flat, const Shape& sizes) {
   Tensor rest = flat;
   for (int64_t dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
     const Tensor size = broadcast_to(sizes[dim], flat.sizes());
-    coordinates[dim] = dim == 0 ? rest : prims::fmod(rest, size);
-    rest = prims::div(rest, size);
+    const Tensor quotient = prims::div(rest, size);
+    coordinates[dim] = dim == 0 ? rest : prims::sub(rest, prims::mul(quotient, size));
+    rest = quotient;
   }
   return coordinates;
 }

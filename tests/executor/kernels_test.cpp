@@ -184,6 +184,22 @@ TEST_F(Kernels, TwoStoresMayTakeTurnsAlongARow) {
   }
 }
 
+TEST_F(Kernels, ARunningCountReadsItsMarksBeforeTheyChange) {
+  for (const std::int64_t dim : {0, 1}) {
+    const Tensor marks = tensor({6, 9}, DType::Bool, [&] { return between(0, 1) == 1; });
+    for (const bool overwrites : {false, true}) {
+      expect_as_on_the_interpreter({marks}, [&](Arguments in) {
+        const Tensor own = aten::clone(in[0].tensor());
+        const Tensor wide = prims::convert(own, DType::Int64);
+        if (overwrites) {
+          prims::copy_to(own, aten::zeros_like(own));
+        }
+        return prims::scan(wide, dim, "sum");
+      });
+    }
+  }
+}
+
 TEST_F(Kernels, AFloat32CumsumIsOneKernelThatRunsOnInFloat64) {
   const Tensor x = floats({1 << 24, 1, 1, -(1 << 24)});
   const auto cumsum = [](Arguments in) { return aten::cumsum(in[0].tensor(), 0); };

@@ -60,9 +60,9 @@ void InstructionWriter::compute(const VectorStep& step, int out, const std::arra
     case IntAbs:
       return is_double() ? vpabsq(d, a) : vpabsd(d, a);
     case ShiftLeft:
-      return vpslld(d, a, immediate);
+      return is_double() ? vpsllq(d, a, immediate) : vpslld(d, a, immediate);
     case ShiftRight:
-      return vpsrld(d, a, immediate);
+      return is_double() ? vpsrlq(d, a, immediate) : vpsrld(d, a, immediate);
     case ShiftRightSigned:
       return vpsrad(d, a, immediate);
     case IntToFloat:
@@ -102,13 +102,13 @@ void InstructionWriter::select(int out, int mask, int a, int b) {
 void InstructionWriter::mul_add(const Vector& out, const Vector& a, const Vector& b,
                                 const Vector& c) {
   if (out == a || out == b) {
-    vfmadd213ps(out, out == a ? b : a, c);
-    return;
+    const Vector& other = out == a ? b : a;
+    return is_double() ? vfmadd213pd(out, other, c) : vfmadd213ps(out, other, c);
   }
   if (out != c) {
     vmovaps(out, c);
   }
-  vfmadd231ps(out, a, b);
+  is_double() ? vfmadd231pd(out, a, b) : vfmadd231ps(out, a, b);
 }
 
 /// `distance` counts 32-bit lanes.

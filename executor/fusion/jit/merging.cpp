@@ -284,8 +284,11 @@ void merge_operations(std::vector<Operation>& operations, const RegisterFacts& f
   operations.clear();
   Merger merger(sorted, facts, isa, owners);
   for (std::size_t wave = 0; wave < runs.size(); ++wave) {
-    // A lone operation on rows gains nothing.
-    if (wave % kWaveKinds == 0 || (weights[wave] == 0 && runs[wave].size() < 2)) {
+    // A lone operation on rows gains nothing, and nor does a copy that is all there is to do.
+    const bool is_lone =
+        runs[wave].size() < 2 &&
+        (weights[wave] == 0 || (sorted.size() == 1 && sorted.front().kind == Kind::Move));
+    if (wave % kWaveKinds == 0 || is_lone) {
       operations.insert(operations.end(), runs[wave].begin(), runs[wave].end());
     } else {
       merger.merge(runs[wave], wave == busiest && weights[wave] > 0, operations);

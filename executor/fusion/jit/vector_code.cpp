@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "core/element.hpp"
 
@@ -51,7 +52,11 @@ Slot VectorCode::constant(DType lanes, const Scalar& value) {
   store_scalar(reinterpret_cast<std::byte*>(&pattern), lanes, value);
   return bits(pattern);
 }
-Slot VectorCode::literal(float value) { return bits(std::bit_cast<std::uint32_t>(value)); }
+
+Slot VectorCode::literal(double value) {
+  return constant(target_.is_double() ? DType::Float64 : DType::Float32, value);
+}
+
 Slot VectorCode::add(Slot a, Slot b) { return step(Add, {a, b}); }
 Slot VectorCode::sub(Slot a, Slot b) { return step(Sub, {a, b}); }
 Slot VectorCode::mul(Slot a, Slot b) { return step(Mul, {a, b}); }
@@ -74,21 +79,15 @@ Slot VectorCode::select(Slot mask, Slot a, Slot b) {
   return is_zero(a) ? step(AndNot, {mask, b}) : step(Select, {mask, a, b});
 }
 
-Slot VectorCode::at_most(Slot x, float bound) { return step(Min, {literal(bound), x}); }
-Slot VectorCode::at_least(Slot x, float bound) { return step(Max, {literal(bound), x}); }
+Slot VectorCode::at_most(Slot x, double bound) { return step(Min, {literal(bound), x}); }
+Slot VectorCode::at_least(Slot x, double bound) { return step(Max, {literal(bound), x}); }
 
-Slot VectorCode::octaves_above(Slot x, float base) {
-  return step(IntToFloat, {step(ShiftRightSigned, {step(IntSub, {x, literal(base)})}, 23)});
+Slot VectorCode::add_bits(Slot x, std::uint64_t pattern) {
+  return step(IntAdd, {x, bits(pattern)});
 }
-
-Slot VectorCode::within_octave(Slot x, float base) {
-  return step(IntAdd,
-              {step(And, {step(IntSub, {x, literal(base)}), bits(0x7FFFFF)}), literal(base)});
-}
-
-Slot VectorCode::power_of_two(Slot n) {
-  return step(ShiftLeft, {add(n, literal(0x1p23F + 127))}, 23);
-}
+Slot VectorCode::and_bits(Slot x, std::uint64_t pattern) { return step(And, {x, bits(pattern)}); }
+Slot VectorCode::to_exponent(Slot x) { return step(ShiftLeft, {x}, fraction_bits()); }
+Slot VectorCode::from_exponent(Slot x) { return step(ShiftRight, {x}, fraction_bits()); }
 
 Slot VectorCode::scale(Slot x, Slot n) {
   if (target_.is_wide()) {
@@ -96,11 +95,11 @@ Slot VectorCode::scale(Slot x, Slot n) {
   }
   // In two steps, since 2^n itself may be out of range. The low bits of `biased` are the sum of
   // the two factors' exponent fields.
-  const Slot biased = add(n, literal(0x1p23F + 2 * 127));
+  const Slot biased = add(n, literal(target_.is_double() ? 0x1p52 + 2 * 1023 : 0x1p23 + 2 * 127));
   const Slot half = step(ShiftRight, {biased}, 1);
   const Slot rest = step(IntSub, {biased, half});
-  const Slot halfway = mul(x, step(ShiftLeft, {half}, 23));
-  return mul(halfway, step(ShiftLeft, {rest}, 23));
+  const Slot halfway = mul(x, to_exponent(half));
+  return mul(halfway, to_exponent(rest));
 }
 
 Slot VectorCode::as_vector(Slot value) {
@@ -159,7 +158,6 @@ bool VectorCode::supports(Prim prim, DType lanes, Isa isa) {
     case Prim::Trunc:
     case Prim::Round:
     case Prim::Copysign:
-      return is_floating(lanes);
     case Prim::Exp:
     case Prim::Expm1:
     case Prim::Log:
@@ -167,7 +165,7 @@ bool VectorCode::supports(Prim prim, DType lanes, Isa isa) {
     case Prim::Log2:
     case Prim::Tanh:
     case Prim::Erf:
-      return lanes == DType::Float32;
+      return is_floating(lanes);
     default:
       return false;
   }
@@ -187,8 +185,28 @@ Slot VectorCode::arithmetic(Prim prim, DType lanes, const std::vector<Slot>& ope
   return is_floating(lanes) ? float_arithmetic(prim, a, b) : int_arithmetic(prim, a, b);
 }
 
+template <class T>
+Slot VectorCode::math_function(Prim prim, Slot x) {
+  const FloatMath<T, VectorCode, Slot> math{*this};
+  switch (prim) {
+    case Prim::Exp:
+      return math.exp(x);
+    case Prim::Expm1:
+      return math.expm1(x);
+    case Prim::Log:
+      return math.log(x);
+    case Prim::Log1p:
+      return math.log1p(x);
+    case Prim::Log2:
+      return math.log2(x);
+    case Prim::Tanh:
+      return math.tanh(x);
+    default:
+      return math.erf(x);
+  }
+}
+
 Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
-  const FloatMath<VectorCode, Slot> math{*this};
   switch (prim) {
     case Prim::Neg:
       return step(Xor, {a, bits(sign_bit())});
@@ -216,23 +234,14 @@ Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
       return extremum(Max, a, b);
     case Prim::Minimum:
       return extremum(Min, a, b);
-    case Prim::Exp:
-      return math.exp(a);
-    case Prim::Expm1:
-      return math.expm1(a);
-    case Prim::Log:
-      return math.log(a);
-    case Prim::Log1p:
-      return math.log1p(a);
-    case Prim::Log2:
-      return math.log2(a);
-    case Prim::Tanh:
-      return math.tanh(a);
-    case Prim::Erf:
-      return math.erf(a);
+    case Prim::Eq:
+      return step(Compare, {a, b}, kEqual);
+    case Prim::Lt:
+      return step(Compare, {a, b}, kLess);
+    case Prim::Le:
+      return step(Compare, {a, b}, kLessEqual);
     default:
-      return step(Compare, {a, b},
-                  prim == Prim::Eq ? kEqual : (prim == Prim::Lt ? kLess : kLessEqual));
+      return target_.is_double() ? math_function<double>(prim, a) : math_function<float>(prim, a);
   }
 }
 

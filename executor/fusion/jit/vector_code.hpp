@@ -121,7 +121,7 @@ class VectorCode {
   void note_bfloat16(Slot value) { short_nans_[value] = true; }
 
   // What `FloatMath` is written on.
-  Slot literal(float value);
+  Slot literal(double value);
   Slot add(Slot a, Slot b);
   Slot sub(Slot a, Slot b);
   Slot mul(Slot a, Slot b);
@@ -131,19 +131,23 @@ class VectorCode {
   Slot with_sign_of(Slot size, Slot x);
   Slot greater(Slot a, Slot b);
   Slot select(Slot mask, Slot a, Slot b);
-  Slot power_of_two(Slot n);
   Slot scale(Slot x, Slot n);
-  Slot octaves_above(Slot x, float base);
-  Slot within_octave(Slot x, float base);
-  Slot at_most(Slot x, float bound);
-  Slot at_least(Slot x, float bound);
+  Slot add_bits(Slot x, std::uint64_t pattern);
+  Slot and_bits(Slot x, std::uint64_t pattern);
+  Slot to_exponent(Slot x);
+  Slot from_exponent(Slot x);
+  Slot at_most(Slot x, double bound);
+  Slot at_least(Slot x, double bound);
 
  private:
   std::uint64_t sign_bit() const { return std::uint64_t{1} << (8 * target_.lane_bytes - 1); }
+  int fraction_bits() const { return target_.is_double() ? 52 : 23; }
   Slot as_mask(Slot value);
   Slot extremum(VectorStep::Code code, Slot a, Slot b);
   Slot bitwise(Prim prim, Slot a, Slot b);
   Slot float_arithmetic(Prim prim, Slot a, Slot b);
+  template <class T>
+  Slot math_function(Prim prim, Slot x);
   Slot int_arithmetic(Prim prim, Slot a, Slot b);
   bool has_short_nans(const VectorStep& value) const;
   Slot rounded_to_bfloat16(Slot value);

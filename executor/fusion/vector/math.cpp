@@ -1,6 +1,7 @@
 // The transcendental prims. docs/performance.md gives their error bounds.
 //
-// Highway's functions serve within their stated ranges, and the C library outside them.
+// Most come from `FloatMath`. For the others, Highway's functions serve within their stated ranges,
+// and the C library outside them.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "executor/fusion/vector/math.cpp"
@@ -23,45 +24,38 @@ namespace {
 
 #include "executor/fusion/vector/float_math-inl.hpp"
 
-using Floats = hn::Vec<Tag<float>>;
-
 /// What `FloatMath` is written on.
-struct FloatOps {
-  static hn::Vec<Tag<std::int32_t>> bits(Floats x) { return hn::BitCast(Tag<std::int32_t>(), x); }
-  static Floats literal(float value) { return hn::Set(Tag<float>(), value); }
-  static Floats add(Floats a, Floats b) { return hn::Add(a, b); }
-  static Floats sub(Floats a, Floats b) { return hn::Sub(a, b); }
-  static Floats mul(Floats a, Floats b) { return hn::Mul(a, b); }
-  static Floats div(Floats a, Floats b) { return hn::Div(a, b); }
-  static Floats mul_add(Floats a, Floats b, Floats c) { return hn::MulAdd(a, b, c); }
-  static Floats abs(Floats x) { return hn::Abs(x); }
-  static Floats with_sign_of(Floats size, Floats x) { return hn::CopySignToAbs(size, x); }
-  static hn::Mask<Tag<float>> greater(Floats a, Floats b) { return hn::Gt(a, b); }
-  static Floats select(hn::Mask<Tag<float>> mask, Floats a, Floats b) {
-    return hn::IfThenElse(mask, a, b);
-  }
-  static Floats scale(Floats x, Floats n) { return hn::MulByFloorPow2(x, n); }
-  static Floats power_of_two(Floats n) {
-    return hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(bits(add(n, literal(0x1p23F + 127)))));
-  }
-  static Floats octaves_above(Floats x, float base) {
-    return hn::ConvertTo(Tag<float>(), hn::ShiftRight<23>(hn::Sub(bits(x), bits(literal(base)))));
-  }
-  static Floats within_octave(Floats x, float base) {
-    const auto fraction =
-        hn::And(hn::Sub(bits(x), bits(literal(base))), hn::Set(Tag<std::int32_t>(), 0x7FFFFF));
-    return hn::BitCast(Tag<float>(), hn::Add(fraction, bits(literal(base))));
-  }
-  static Floats at_most(Floats x, float bound) {
-    return select(greater(x, literal(bound)), literal(bound), x);
-  }
-  static Floats at_least(Floats x, float bound) {
-    return select(greater(literal(bound), x), literal(bound), x);
-  }
+template <class T>
+struct VectorOps {
+  using V = hn::Vec<Tag<T>>;
+  using Bits = hwy::MakeUnsigned<T>;
+
+  static V literal(T value) { return hn::Set(Tag<T>(), value); }
+  static V add(V a, V b) { return hn::Add(a, b); }
+  static V sub(V a, V b) { return hn::Sub(a, b); }
+  static V mul(V a, V b) { return hn::Mul(a, b); }
+  static V div(V a, V b) { return hn::Div(a, b); }
+  static V mul_add(V a, V b, V c) { return hn::MulAdd(a, b, c); }
+  static V abs(V x) { return hn::Abs(x); }
+  static V with_sign_of(V size, V x) { return hn::CopySignToAbs(size, x); }
+  static hn::Mask<Tag<T>> greater(V a, V b) { return hn::Gt(a, b); }
+  static V select(hn::Mask<Tag<T>> mask, V a, V b) { return hn::IfThenElse(mask, a, b); }
+  static V at_most(V x, T bound) { return select(greater(x, literal(bound)), literal(bound), x); }
+  static V at_least(V x, T bound) { return select(greater(literal(bound), x), literal(bound), x); }
+  static V scale(V x, V n) { return hn::MulByFloorPow2(x, n); }
+
+  static hn::Vec<Tag<Bits>> bits(V x) { return hn::BitCast(Tag<Bits>(), x); }
+  static V number(hn::Vec<Tag<Bits>> bits) { return hn::BitCast(Tag<T>(), bits); }
+  static V add_bits(V x, Bits y) { return number(hn::Add(bits(x), hn::Set(Tag<Bits>(), y))); }
+  static V and_bits(V x, Bits y) { return number(hn::And(bits(x), hn::Set(Tag<Bits>(), y))); }
+  static V to_exponent(V x) { return number(hn::ShiftLeft<hwy::MantissaBits<T>()>(bits(x))); }
+  static V from_exponent(V x) { return number(hn::ShiftRight<hwy::MantissaBits<T>()>(bits(x))); }
 };
 
-constexpr FloatOps kFloatOps;
-constexpr FloatMath<const FloatOps, Floats> kFloatMath{kFloatOps};
+template <class T>
+constexpr VectorOps<T> kOps;
+template <class T>
+constexpr FloatMath<T, const VectorOps<T>, hn::Vec<Tag<T>>> kMath{kOps<T>};
 
 template <class D, class V>
 HWY_INLINE bool all_within(D d, V x, double lowest, double highest) {
@@ -70,124 +64,40 @@ HWY_INLINE bool all_within(D d, V x, double lowest, double highest) {
                                 hn::Le(x, hn::Set(d, static_cast<T>(highest)))));
 }
 
-/// `ordinary` where `x` is positive and finite, and what every logarithm gives elsewhere.
-template <class D, class V>
-HWY_INLINE V with_log_limits(D d, V x, V ordinary) {
-  const V limit = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(hn::Inf(d)),
-                                 hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::NaN(d), x));
-  return hn::IfThenElse(hn::And(hn::Gt(x, hn::Zero(d)), hn::IsFinite(x)), ordinary, limit);
-}
-
-template <class D, class V>
-HWY_INLINE V log2(D d, V x) {
-  // The nearest power of two is taken out first, so that such powers give exact results.
-  const V exponent = hn::Round(hn::Log2(d, x));
-  const V rest = hn::MulByFloorPow2(x, hn::Neg(exponent));
-  return with_log_limits(
-      d, x,
-      hn::MulAdd(hn::Log(d, rest), hn::Set(d, std::numbers::log2e_v<hn::TFromD<D>>), exponent));
-}
-
-/// The coefficients go from the highest power to the constant.
-template <class D, class V, class... Lower>
-HWY_INLINE V horner(D d, V x, double highest, Lower... lower) {
-  V sum = hn::Set(d, highest);
-  ((sum = hn::MulAdd(sum, x, hn::Set(d, lower))), ...);
-  return sum;
-}
-
-/// For float64, from Chebyshev fits of `erf(x) / x - 1` up to 1, and of `erfc(x) exp(x^2)` from
-/// there to 6. Beyond that, erf rounds to 1.
-template <class D, class V>
-HWY_INLINE V erf(D d, V x) {
-  const V one = hn::Set(d, 1);
-  const V size = hn::Min(hn::Abs(x), hn::Set(d, 6));
-  const V square = hn::Mul(size, size);
-  const V excess =
-      horner(d, square, -7.795898827002142e-10, 1.3720064546777686e-08, -1.6208483801871705e-07,
-             1.6447424703317362e-06, -1.492473690741966e-05, 0.00012055294904839707,
-             -0.0008548325975389692, 0.0052239776071164225, -0.02686617064323777,
-             0.11283791670945006, -0.37612638903183543, 0.12837916709551256);
-  const V near = hn::Sub(hn::Div(one, hn::Add(size, hn::Set(d, 2))), hn::Set(d, 0.25));
-  const V tail =
-      horner(d, near, 1051.4775993545124, -122.14774219921223, -236.01403460406522,
-             115.96120381135542, 28.881063180413665, -45.70925559433623, 2.8543682119405336,
-             16.088716424201866, -3.4698985393194697, -7.165400829699659, 0.9556204552940134,
-             5.054629185014562, 3.866531107879518, 1.7087433896558315, 0.25539567631050575);
-  const V result = hn::IfThenElse(hn::Lt(size, one), hn::MulAdd(size, excess, size),
-                                  hn::NegMulAdd(hn::Exp(d, hn::Neg(square)), tail, one));
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::CopySignToAbs(result, x));
-}
-
-template <Prim kPrim>
-double from_c_library(double x) {
-  switch (kPrim) {
-    case Prim::Exp:
-      return std::exp(x);
-    case Prim::Expm1:
-      return std::expm1(x);
-    case Prim::Sin:
-      return std::sin(x);
-    default:
-      return std::cos(x);
-  }
-}
-
 template <Prim kPrim>
 struct Unary {
   template <class D, class V>
   static HWY_INLINE V apply(D d, V x) {
-    constexpr bool kIsFloat = std::is_same_v<hn::TFromD<D>, float>;
-    if constexpr (kPrim == Prim::Exp && kIsFloat) {
-      return kFloatMath.exp(x);
-    } else if constexpr (kPrim == Prim::Expm1 && kIsFloat) {
-      return kFloatMath.expm1(x);
-    } else if constexpr (kPrim == Prim::Log && kIsFloat) {
-      return kFloatMath.log(x);
-    } else if constexpr (kPrim == Prim::Log1p && kIsFloat) {
-      return kFloatMath.log1p(x);
-    } else if constexpr (kPrim == Prim::Log2 && kIsFloat) {
-      return kFloatMath.log2(x);
-    } else if constexpr (kPrim == Prim::Tanh && kIsFloat) {
-      return kFloatMath.tanh(x);
-    } else if constexpr (kPrim == Prim::Erf && kIsFloat) {
-      return kFloatMath.erf(x);
-    } else if constexpr (kPrim == Prim::Erf) {
-      return erf(d, x);
-    } else if constexpr (kPrim == Prim::Tanh) {
-      return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(d, x));
+    constexpr auto& kOwn = kMath<hn::TFromD<D>>;
+    if constexpr (kPrim == Prim::Exp) {
+      return kOwn.exp(x);
+    } else if constexpr (kPrim == Prim::Expm1) {
+      return kOwn.expm1(x);
     } else if constexpr (kPrim == Prim::Log) {
-      return with_log_limits(d, x, hn::Log(d, x));
-    } else if constexpr (kPrim == Prim::Log2) {
-      return log2(d, x);
+      return kOwn.log(x);
     } else if constexpr (kPrim == Prim::Log1p) {
-      return with_log_limits(d, hn::Add(x, hn::Set(d, 1)), hn::Log1p(d, x));
+      return kOwn.log1p(x);
+    } else if constexpr (kPrim == Prim::Log2) {
+      return kOwn.log2(x);
+    } else if constexpr (kPrim == Prim::Tanh) {
+      return kOwn.tanh(x);
+    } else if constexpr (kPrim == Prim::Erf) {
+      return kOwn.erf(x);
     } else {
-      return within_range(d, x);
+      return sine_or_cosine(d, x);
     }
   }
 
   template <class D, class V>
-  static HWY_INLINE V within_range(D d, V x) {
+  static HWY_INLINE V sine_or_cosine(D d, V x) {
     // Without a fused multiply-add, Highway's sine and cosine lose accuracy near their zeros.
     constexpr double kMostAngle = HWY_NATIVE_FMA ? 39000 : 1;
-    if constexpr (kPrim == Prim::Exp) {
-      // A masked attention score must not send its whole vector to the C library.
-      const auto vanishes = hn::Lt(x, hn::Set(d, -746));
-      if (const V others = hn::IfThenZeroElse(vanishes, x); all_within(d, others, -100, 700)) {
-        return hn::IfThenZeroElse(vanishes, hn::Exp(d, others));
-      }
-    } else if constexpr (kPrim == Prim::Expm1) {
-      if (all_within(d, x, -100, 700)) {
-        return hn::CopySign(hn::Expm1(d, x), x);
-      }
-    } else {
-      if (all_within(d, x, -kMostAngle, kMostAngle)) {
-        return kPrim == Prim::Sin ? hn::IfThenElse(hn::Eq(x, hn::Zero(d)), x, hn::Sin(d, x))
-                                  : hn::Cos(d, x);
-      }
+    if (all_within(d, x, -kMostAngle, kMostAngle)) {
+      return kPrim == Prim::Sin ? hn::IfThenElse(hn::Eq(x, hn::Zero(d)), x, hn::Sin(d, x))
+                                : hn::Cos(d, x);
     }
-    return lane_by_lane(d, from_c_library<kPrim>, x);
+    return lane_by_lane(
+        d, [](double angle) { return kPrim == Prim::Sin ? std::sin(angle) : std::cos(angle); }, x);
   }
 };
 
