@@ -54,6 +54,10 @@ struct Step {
 Step step_for_node(const PrimGraph& graph, NodeId id, std::string kernel_name,
                    std::unique_ptr<const Kernel> kernel);
 
+/// A step that computes a claimed call `id` with one result.
+Step step_for_call(const PrimGraph& graph, NodeId id, std::string kernel_name,
+                   std::unique_ptr<const Kernel> kernel);
+
 /// Whether a backend has to compute `node`. The executor provides the others.
 bool needs_kernel(const Node& node);
 

@@ -203,12 +203,9 @@ bool suits_fourier_kernel(Arguments arguments, const Tensor& result) {
 
 Step fourier_step(const PrimGraph& graph, NodeId id) {
   const Node& node = graph[id];
-  Step step = step_for_node(
+  return step_for_call(
       graph, id, "fourier transform",
       std::make_unique<FourierKernel>(*node.call, node.operands.front(), graph.result(id + 1)));
-  step.nodes.push_back(id + 1);
-  step.buffers.push_back(id + 1);
-  return step;
 }
 
 }  // namespace primref::kernels

@@ -1,4 +1,4 @@
-// The prims that are neither fused nor given to oneDNN, on real numbers, and Fourier transforms.
+// The prims that are neither fused nor given to oneDNN, on real numbers, and two whole ops.
 #pragma once
 
 #include "executor/backend.hpp"
@@ -28,8 +28,14 @@ bool is_fourier_transform(const Operator& op);
 /// Whether a valid call of one is for the kernel, and not for the prims of its ref.
 bool suits_fourier_kernel(Arguments arguments, const Tensor& result);
 
-/// Computes a claimed transform, which is the `Call` node `id`.
+bool is_nonzero_static(const Operator& op);
+/// Whether a valid call of it is on a vector of bools.
+bool suits_positions_kernel(Arguments arguments, const Tensor& result);
+
+// These compute a claimed call, which is the `Call` node `id`.
 Step fourier_step(const PrimGraph& graph, NodeId id);
+Step positions_step(const PrimGraph& graph, NodeId id);
+
 Step direct_convolution_step(const PrimGraph& graph, NodeId id);
 Step scan_step(const PrimGraph& graph, NodeId id);
 /// Writes only the part of each line that the graph reads, such as the first few for `topk`.

@@ -4,6 +4,7 @@ sources += files(
   'fourier.cpp',
   'gemm.cpp',
   'ordering.cpp',
+  'positions.cpp',
   'scan.cpp',
   'scatter.cpp',
   'sort.cpp',

@@ -82,10 +82,14 @@ class OneDnnBackend final : public Backend, public Claimant {
   std::string_view name() const override { return "onednn"; }
 
   bool may_take(const Operator& op) const override {
-    return kernels::is_fourier_transform(op) || onednn::is_convolution_backward(op);
+    return kernels::is_fourier_transform(op) || kernels::is_nonzero_static(op) ||
+           onednn::is_convolution_backward(op);
   }
 
   bool takes(const Operator& op, Arguments arguments, const Tensors& results) const override {
+    if (kernels::is_nonzero_static(op)) {
+      return kernels::suits_positions_kernel(arguments, results.front());
+    }
     return kernels::is_fourier_transform(op)
                ? kernels::suits_fourier_kernel(arguments, results.front())
                : onednn::suits_weight_gradient(arguments);
@@ -117,6 +121,9 @@ class OneDnnBackend final : public Backend, public Claimant {
                                const onednn::IsFrozen& is_frozen) const {
     if (is_claimed(graph[id], kernels::is_fourier_transform)) {
       return kernels::fourier_step(graph, id);
+    }
+    if (is_claimed(graph[id], kernels::is_nonzero_static)) {
+      return kernels::positions_step(graph, id);
     }
     if (is_claimed(graph[id], onednn::is_convolution_backward)) {
       return onednn::weight_gradient_step(graph, id);

@@ -21,7 +21,10 @@ Tensor marked_positions(const Tensor& self, Dim count) {
 Tensor marked_count(const Tensor& self) { return aten::sum(convert(self, DType::Bool), {}); }
 
 Tensor marked_positions(const Tensor& self) {
-  return marked_positions(self, read(marked_count(self)).item().to_dim());
+  const Dim count = read(marked_count(self)).item().to_dim();
+  // In a call of its own, which a backend may claim.
+  const Tensor rows = aten::nonzero_static(aten::flatten(convert(self, DType::Bool)), count, 0);
+  return aten::select(rows, 1, 0);
 }
 
 /// A row of coordinates for each of the positions `flat`, stored column by column.

@@ -200,6 +200,19 @@ TEST_F(Kernels, ARunningCountReadsItsMarksBeforeTheyChange) {
   }
 }
 
+TEST_F(Kernels, PositionsOfMarksAreCutOffOrFilledUp) {
+  for (int trial = 0; trial < 40; ++trial) {
+    const std::int64_t rarity = among({0, 1, 30});
+    const Tensor marks =
+        tensor({among({0, 1, 50})}, DType::Bool, [&] { return between(0, rarity) == 0; });
+    const std::int64_t size = among({0, 1, 20, 60});
+    const std::int64_t step = between(1, 2);
+    expect_as_on_the_interpreter({marks}, [&](Arguments in) {
+      return aten::nonzero_static(aten::slice(in[0].tensor(), 0, 0, std::nullopt, step), size, -5);
+    });
+  }
+}
+
 TEST_F(Kernels, AFloat32CumsumIsOneKernelThatRunsOnInFloat64) {
   const Tensor x = floats({1 << 24, 1, 1, -(1 << 24)});
   const auto cumsum = [](Arguments in) { return aten::cumsum(in[0].tensor(), 0); };

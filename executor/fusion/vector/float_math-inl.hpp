@@ -46,22 +46,22 @@ struct FloatMath {
 
   V log(V x) const {
     const auto [n, rest] = split_logarithm(x);
-    return with_log_limits(x, add_times_ln2(rest, n, 1));
+    return add_times_ln2(rest, n, 1);
   }
 
   /// Exact at powers of two.
   V log2(V x) const {
     const auto [n, rest] = split_logarithm(x);
-    return with_log_limits(x, ops.mul_add(rest, ops.literal(std::numbers::log2e_v<T>), n));
+    return ops.mul_add(rest, ops.literal(std::numbers::log2e_v<T>), n);
   }
 
   V log1p(V x) const {
     const V sum = ops.add(x, ops.literal(1));
     const auto [n, rest] = split_logarithm(sum);
-    // What the sum lost to rounding, to first order.
+    // What the sum lost to rounding, to first order. It is NaN if the sum is 0 or infinite.
     const V lost = ops.div(ops.sub(x, ops.sub(sum, ops.literal(1))), sum);
-    const V result = add_times_ln2(ops.add(rest, lost), n, 1);
-    return with_log_limits(sum, ops.with_sign_of(ops.abs(result), x));
+    const V kept = ops.select(ops.greater(ops.literal(1), lost), lost, ops.literal(0));
+    return ops.with_sign_of(ops.abs(add_times_ln2(ops.add(rest, kept), n, 1)), x);
   }
 
   V erf(V x) const { return ops.with_sign_of(kIsFloat ? short_erf(x) : long_erf(x), x); }
@@ -141,7 +141,7 @@ struct FloatMath {
     return ops.mul_add(power, exponential.rest, ops.sub(power, ops.literal(1)));
   }
 
-  /// `log(x)` as `n * ln 2 + rest`, for a positive and finite `x`.
+  /// `log(x)` as `n * ln 2 + rest`. If that is infinite or NaN, so is `n`, and `rest` is finite.
   Reduced split_logarithm(V x) const {
     const auto is_subnormal = ops.greater(ops.literal(Limits::min()), x);
     const V lift = ops.select(is_subnormal, ops.literal(Limits::digits), ops.literal(0));
@@ -150,7 +150,7 @@ struct FloatMath {
     const V shifted =
         ops.add_bits(ops.mul(x, power_of_two(lift)), std::bit_cast<Bits>(T{1}) - kRootOfHalf);
     const V exponent = ops.add_bits(ops.from_exponent(shifted), std::bit_cast<Bits>(kWhole));
-    const V n = ops.sub(ops.sub(exponent, ops.literal(kWhole + kBias)), lift);
+    const V n = with_log_limits(x, ops.sub(ops.sub(exponent, ops.literal(kWhole + kBias)), lift));
     const V near_one =
         ops.add_bits(ops.and_bits(shifted, (Bits{1} << kFractionBits) - 1), kRootOfHalf);
     return {n, short_log1p(ops.sub(near_one, ops.literal(1)))};

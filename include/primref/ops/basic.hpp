@@ -130,6 +130,8 @@ inline constexpr Op<Tensor(Tensor self, int64_t dim, Tensor index)> index_select
 inline constexpr Op<Tensor(Tensor self, std::vector<optional<Tensor>> indices)> index{
     "aten::index.Tensor"};
 inline constexpr UnaryOp nonzero{"aten::nonzero"};
+inline constexpr Op<Tensor(Tensor self, Dim size, int64_t fill_value)> nonzero_static{
+    "aten::nonzero_static"};
 
 // Products and networks.
 inline constexpr BinaryOp matmul{"aten::matmul"};
