@@ -80,6 +80,8 @@ class Lowering {
     Span span;
     /// The pass that is being emitted.
     int stage;
+
+    friend bool operator==(const Site&, const Site&) = default;
   };
 
   static AxisSet bit(std::size_t axis) { return AxisSet{1} << axis; }
@@ -332,6 +334,12 @@ class Lowering {
       return arithmetic(site, Prim::BitwiseXor, integer_lanes(lanes),
                         {is_zero, code_.constant(integer_lanes(lanes), 1)});
     }
+    if (source.dtype() == DType::Bool && is_floating(to)) {  // Faster than converting an integer.
+      const DType target = lane_dtype(to);
+      return arithmetic(site, Prim::Where, target,
+                        {converted(site, value, integer_lanes(target)), code_.constant(target, 1),
+                         code_.constant(target, 0)});
+    }
     if (to == DType::UInt8 && is_floating(lanes)) {
       value = converted(site, value, DType::Int64);
     }
@@ -442,7 +450,7 @@ class Lowering {
     ++between.offset;
     const Site site = site_of(even);
     if (odd.address != between || between.strides[tiling_.column_axis] != 2 ||
-        site_of(odd).section != site.section) {
+        site_of(odd) != site) {
       return false;
     }
     const std::vector values = {operand(even.value, site, Form::Stored),

@@ -25,8 +25,10 @@ Tensor log10(const Tensor& x) {
   // Exact at powers of ten, so that counting digits works. A subnormal may be far from the power
   // that rounds to it.
   const Tensor whole = prims::round(estimate);
+  // Where there is no doubt, the exponent 0 spares a slow power.
+  const Tensor candidate = aten::where(prims::abs(estimate - whole) < 0x1p-30, whole, 0);
   const Tensor is_power =
-      (aten::pow(10, whole) == x) & (x >= float_limits(x.dtype()).smallest_normal);
+      (aten::pow(10, candidate) == x) & (x >= float_limits(x.dtype()).smallest_normal);
   return aten::where(is_power, whole, estimate);
 }
 

@@ -77,6 +77,13 @@ TEST(Fusion, SumsLongRowsAccurately) {
   EXPECT_TRUE(holds(aten::sum(aten::full({1000000, 2}, 0.1), {0}), {100000.0, 100000.0}, 1e-5));
 }
 
+TEST(Fusion, PairsEachElementWithTheSumOfAll) {
+  const Tensor pairs = fused(counting({34}), [](const Tensor& x) {
+    return aten::stack({x, aten::expand(aten::sum(x, {0}), {34})}, 1);
+  });
+  EXPECT_TRUE(holds(aten::select(pairs, 1, 1), std::vector<Scalar>(34, 33 * 34 / 2)));
+}
+
 TEST(Fusion, AReductionOfOneElementIgnoresTheLoopsRows) {
   const Tensor result =
       fused(counting({4}), [](const Tensor& x) { return aten::sum(aten::sum(x, {0}), {}); });

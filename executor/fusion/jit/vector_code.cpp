@@ -38,7 +38,8 @@ Slot VectorCode::step(VectorStep::Code code, std::initializer_list<Slot> operand
       return static_cast<Slot>(same - steps_.begin());
     }
   }
-  short_nans_.push_back(has_short_nans(added));
+  short_values_.push_back(has_short_values(added));
+  short_nans_.push_back(short_values_.back() || has_short_nans(added));
   steps_.push_back(added);
   return static_cast<Slot>(steps_.size() - 1);
 }
@@ -270,21 +271,37 @@ Slot VectorCode::int_arithmetic(Prim prim, Slot a, Slot b) {
   }
 }
 
+/// Whether every lane of `value` has a low half of zeros, and so is a bfloat16 already.
+bool VectorCode::has_short_values(const VectorStep& value) const {
+  const auto is_short = [&](Slot operand) { return operand == kNoSlot || short_values_[operand]; };
+  switch (value.code) {
+    case Literal:
+      return (value.immediate & 0xFFFF) == 0;
+    case ShiftLeft:
+      return value.immediate >= 16;
+    case And:
+      return is_short(value.operands[0]) || is_short(value.operands[1]);
+    case AndNot:
+      return is_short(value.operands[1]);
+    case Or:
+    case Xor:
+    case Min:
+    case Max:
+      return std::ranges::all_of(value.operands, is_short);
+    case Select:
+      return is_short(value.operands[1]) && is_short(value.operands[2]);
+    default:
+      return false;
+  }
+}
+
 /// Whether any NaN in `value` has a low half of zeros, so that rounding keeps it a NaN. Arithmetic
 /// either hands on an operand's NaN or makes one of that kind.
 bool VectorCode::has_short_nans(const VectorStep& value) const {
   const auto is_short = [&](Slot operand) { return operand == kNoSlot || short_nans_[operand]; };
-  const auto keeps_only = [&](std::int64_t mask) {
-    const VectorStep& other = steps_[value.operands[1]];
-    return other.code == Literal && (other.immediate & ~mask) == 0;
-  };
   switch (value.code) {
     case Literal:
       return !std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(value.immediate)));
-    case ShiftLeft:
-      return value.immediate >= 16;
-    case And:
-      return keeps_only(0xFFFF0000);
     case Add:
     case Sub:
     case Mul:
@@ -303,6 +320,9 @@ bool VectorCode::has_short_nans(const VectorStep& value) const {
 
 /// To nearest even in the high half. The low half is left over.
 Slot VectorCode::rounded_to_bfloat16(Slot value) {
+  if (short_values_[value]) {
+    return value;
+  }
   const Slot is_odd = step(And, {step(ShiftRight, {value}, 16), bits(1)});
   const Slot rounded = step(IntAdd, {step(IntAdd, {value, bits(0x7FFF)}), is_odd});
   return short_nans_[value]

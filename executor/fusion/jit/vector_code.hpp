@@ -118,7 +118,7 @@ class VectorCode {
   Slot convert(Slot value, DType from, DType to);
   Slot round(Slot value, DType narrow);
   /// Promises that `value` was rounded to bfloat16, which makes later roundings cheaper.
-  void note_bfloat16(Slot value) { short_nans_[value] = true; }
+  void note_bfloat16(Slot value) { short_nans_[value] = short_values_[value] = true; }
 
   // What `FloatMath` is written on.
   Slot literal(double value);
@@ -150,12 +150,14 @@ class VectorCode {
   Slot math_function(Prim prim, Slot x);
   Slot int_arithmetic(Prim prim, Slot a, Slot b);
   bool has_short_nans(const VectorStep& value) const;
+  bool has_short_values(const VectorStep& value) const;
   Slot rounded_to_bfloat16(Slot value);
 
   Target target_;
   std::vector<VectorStep> steps_;
-  /// `has_short_nans` of each step.
+  /// `has_short_nans` and `has_short_values` of each step.
   std::vector<bool> short_nans_;
+  std::vector<bool> short_values_;
 };
 
 }  // namespace primref::fusion::jit

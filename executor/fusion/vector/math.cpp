@@ -105,6 +105,9 @@ struct Pow {
   template <class D, class V>
   static HWY_INLINE V apply(D d, V a, V b) {
     using T = hn::TFromD<D>;
+    if (hn::AllTrue(d, hn::Eq(b, hn::Zero(d)))) {
+      return hn::Set(d, 1);
+    }
     // Refs scale by whole powers of two.
     if (hn::AllTrue(d, hn::Eq(a, hn::Set(d, 2))) && hn::AllTrue(d, hn::Eq(b, hn::Trunc(b))) &&
         all_within(d, b, -126, 127)) {
