@@ -274,7 +274,16 @@ class Lowering {
                       {Does::Move, move_function(item_size(dtype)), site.span, {source}});
   }
 
-  RegisterId load(const Address& address, const Site& site) {
+  RegisterId load(Address address, const Site& site) {
+    const std::vector<std::size_t> indirect = indirect_axes(address);
+    // Several indices become one, which must not be negative where they step back through a flip.
+    std::int64_t lowest = 0;
+    for (const std::size_t axis : indirect) {
+      lowest += indirect.size() > 1
+                    ? std::min<std::int64_t>(address.strides[axis] * (loop_.sizes[axis] - 1), 0)
+                    : 0;
+    }
+    address.offset += lowest;
     const RegisterId memory =
         code_.add({.dtype = address.dtype, .span = site.span, .address = address});
     const std::int64_t size = item_size(address.dtype);
@@ -294,15 +303,18 @@ class Lowering {
       }
       return out;
     };
-    const std::vector<std::size_t> indirect = indirect_axes(address);
     if (indirect.size() == 1) {
       const std::size_t axis = indirect.front();
       return gather(operand(loop_.axes[axis].index, site), loop_.sizes[axis] - 1,
                     address.strides[axis] * size);
     }
     if (!indirect.empty()) {
-      return gather(indirect_offset(address, size, site).value(),
-                    integer_limits(DType::Int64).highest, 1);
+      RegisterId bytes = indirect_offset(address, size, site).value();
+      if (lowest < 0) {
+        bytes = arithmetic(site, Prim::Sub, DType::Int64,
+                           {bytes, code_.constant(DType::Int64, lowest * size)});
+      }
+      return gather(bytes, integer_limits(DType::Int64).highest, 1);
     }
     return code_.is_dense(address, site.span) ? memory : moved(site, address.dtype, memory);
   }

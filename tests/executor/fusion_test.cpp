@@ -43,6 +43,13 @@ TEST(Fusion, ComputesOnlyTheElementsThatAreGathered) {
   EXPECT_LT(plan.workspace_bytes, 64 * 1000);
 }
 
+TEST(Fusion, GathersBySeveralIndicesThroughAFlip) {
+  const Tensor picked = fused(counting({30, 20}), [](const Tensor& x) {
+    return aten::index(aten::flip(x, {0}), {longs({0, 29, 7}), longs({1, 19, 0})});
+  });
+  EXPECT_TRUE(holds(picked, {29 * 20 + 1, 19, 22 * 20}));
+}
+
 TEST(Fusion, RoundsEachOpToHalfPrecision) {
   const Tensor h = vector_of(DType::Float16, {512, 3});
   EXPECT_TRUE(holds(fused(h, [](const Tensor& x) { return x * x / x; }), {kInf, 3}));
