@@ -95,7 +95,7 @@ class Gemm final : public Kernel {
   static constexpr std::int64_t kBlockRows = 6;
   static constexpr std::int64_t kVectors = HWY_REGISTERS >= 32 ? 4 : 2;
   static constexpr std::int64_t kWidth = kVectors * kLanes;
-  static constexpr std::int64_t kDepth = 1024 / kSize;
+  static constexpr std::int64_t kDepth = std::min(1024 / kSize, 24576 / (kWidth * kSize));
   static constexpr std::int64_t kBandStride = kDepth + kCacheLine / kSize;
   static constexpr std::int64_t kBandRows = 32 * kBlockRows;
   /// How many panels are copied at a time. With one band they are used once, straight away.
