@@ -1,6 +1,9 @@
 #include "executor/fusion/rewrites.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "executor/fusion/tile.hpp"
 
 namespace primref::fusion {
 namespace {
@@ -39,6 +42,40 @@ NodeId reduction_as_map(PrimGraph& graph, const Node& reduction) {
                                 {x.sizes, 0, x.dtype}, reduction.origin);
   return graph.add(Prim::Add, x.dtype, x.sizes, reduction.strides, {graph.result(zero), x}, {},
                    reduction.origin);
+}
+
+NodeId reduce_across_first(PrimGraph& graph, Node reduction) {
+  constexpr std::int64_t kLongestShortRow = 16;
+  constexpr std::int64_t kFewestRows = 4;
+  const Access x = reduction.operands.front();
+  const auto dim_with_stride = [&](std::int64_t stride) -> std::optional<std::int64_t> {
+    for (std::int64_t dim = 0; dim < x.rank(); ++dim) {
+      if (x.sizes[dim] > 1 && x.strides[dim] == stride) {
+        return dim;
+      }
+    }
+    return std::nullopt;
+  };
+  const std::optional<std::int64_t> row = dim_with_stride(1);
+  const std::optional<std::int64_t> next = row ? dim_with_stride(x.sizes[*row]) : std::nullopt;
+  // A narrower dtype would be rounded in between.
+  if (!row || !next || reduction.sizes[*row] != 1 || reduction.sizes[*next] == 1 ||
+      x.sizes[*row] > kLongestShortRow || x.dtype != lane_dtype(x.dtype) ||
+      x.numel() < kFewestRows * x.sizes[*row] * reduction.numel()) {
+    return graph.add(std::move(reduction));
+  }
+  Ints across = reduction.attributes.front().to<Ints>();
+  std::erase(across, *row);
+  Ints sizes = reduction.sizes;
+  sizes[*row] = x.sizes[*row];
+  Ints order(sizes.size());
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t dim) { return x.strides[dim]; });
+  reduction.operands = {graph.result(graph.add(reduction.prim, x.dtype, sizes,
+                                               to_ints(strides_in_order(to_shape(sizes), order)),
+                                               {x}, {across}, reduction.origin))};
+  reduction.attributes = {Ints{*row}};
+  return graph.add(std::move(reduction));
 }
 
 NodeId matmul_as_sum(PrimGraph& graph, const Node& matmul) {

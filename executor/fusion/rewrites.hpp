@@ -12,6 +12,10 @@ NodeId isolate_update(PrimGraph& graph, Node update);
 /// A reduction over single elements as an elementwise prim. Loops take no such reduction.
 NodeId reduction_as_map(PrimGraph& graph, const Node& reduction);
 
+/// Adds a reduction. If it runs along short rows and across them too, as in pooling, it first goes
+/// across, where vectors are full. Then far fewer rows are left to fold.
+NodeId reduce_across_first(PrimGraph& graph, Node reduction);
+
 /// A matrix product as a broadcast product and a sum.
 NodeId matmul_as_sum(PrimGraph& graph, const Node& matmul);
 

@@ -51,8 +51,10 @@ NodeId prepare(PrimGraph& graph, Node node, const onednn::IsFrozen& is_frozen) {
   if (is_complex(node.dtype)) {
     return graph.add(std::move(node));
   }
-  if (node.is_in(PrimGroup::Reduction) && node.numel() == node.operands.front().numel()) {
-    return fusion::reduction_as_map(graph, node);
+  if (node.is_in(PrimGroup::Reduction)) {
+    return node.numel() == node.operands.front().numel()
+               ? fusion::reduction_as_map(graph, node)
+               : fusion::reduce_across_first(graph, std::move(node));
   }
   switch (node.prim) {
     case Prim::Matmul:

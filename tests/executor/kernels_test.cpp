@@ -213,6 +213,18 @@ TEST_F(Kernels, PositionsOfMarksAreCutOffOrFilledUp) {
   }
 }
 
+TEST_F(Kernels, ShortRowsAreReducedAcrossFirst) {
+  for (int trial = 0; trial < 30; ++trial) {
+    const DType dtype = among({DType::Float32, DType::Float64, DType::Int32});
+    const Tensor x = aten::contiguous(tensor({3, between(4, 9), between(2, 9), between(2, 7)},
+                                             dtype, [&] { return between(-9, 9); }));
+    const char* prim = among({"prims::sum", "prims::amax", "prims::amin"});
+    const Explanation explanation = expect_as_on_the_interpreter(
+        {x}, [&](Arguments in) { return call(prim, {in[0], Ints{1, 3}}); });
+    EXPECT_EQ(explanation.steps.size(), 2);
+  }
+}
+
 TEST_F(Kernels, AFloat32CumsumIsOneKernelThatRunsOnInFloat64) {
   const Tensor x = floats({1 << 24, 1, 1, -(1 << 24)});
   const auto cumsum = [](Arguments in) { return aten::cumsum(in[0].tensor(), 0); };
