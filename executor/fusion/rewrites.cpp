@@ -58,8 +58,13 @@ NodeId reduce_across_first(PrimGraph& graph, Node reduction) {
   };
   const std::optional<std::int64_t> row = dim_with_stride(1);
   const std::optional<std::int64_t> next = row ? dim_with_stride(x.sizes[*row]) : std::nullopt;
+  // The partial results are stored. So the rows must be an image's own, and not overlapping windows
+  // or values computed from such, which may never be in memory.
+  const Node& source = graph[x.node];
+  const bool is_image = x.numel() * item_size(x.dtype) <= source.bytes &&
+                        (source.is_leaf() || source.sizes != x.sizes);
   // A narrower dtype would be rounded in between.
-  if (!row || !next || reduction.sizes[*row] != 1 || reduction.sizes[*next] == 1 ||
+  if (!is_image || !row || !next || reduction.sizes[*row] != 1 || reduction.sizes[*next] == 1 ||
       x.sizes[*row] > kLongestShortRow || x.dtype != lane_dtype(x.dtype) ||
       x.numel() < kFewestRows * x.sizes[*row] * reduction.numel()) {
     return graph.add(std::move(reduction));

@@ -77,7 +77,6 @@ TEST_F(Contractions, MatmulIsRightOnEveryLayout) {
 TEST_F(Contractions, MatmulIsRightAcrossItsBlocksOnAnyThreads) {
   // Rows, depth and columns that take several bands, layers and groups of panels.
   const std::vector<Ints> shapes = {{397, 270, 9}, {590, 3, 1100}, {7, 530, 300}, {13, 40, 2}};
-  const int threads = omp_get_max_threads();
   for (const Ints& shape : shapes) {
     const DType chosen = between(0, 2) == 0 ? DType::Float64 : DType::Float32;
     const Tensor a = operand({shape[0], shape[1]}, chosen);
@@ -85,15 +84,17 @@ TEST_F(Contractions, MatmulIsRightAcrossItsBlocksOnAnyThreads) {
     const auto product = [&](Arguments in) { return prims::matmul(in[0].tensor(), b) + 0; };
     const std::vector<Scalar> expected = Function(product, oracle_)({a}).tensor().values();
     for (const int count : {1, 6}) {
-      omp_set_num_threads(count);
-      on_each_vector_target([&] {
-        Runtime runtime({.strict = true});
-        EXPECT_TRUE(holds(Function(product, runtime)({a}).tensor(), expected));
-      });
+      // A new thread gets a new team. LLVM's OpenMP runtime leaks when it enlarges one.
+      std::thread([&] {
+        omp_set_num_threads(count);
+        on_each_vector_target([&] {
+          Runtime runtime({.strict = true});
+          EXPECT_TRUE(holds(Function(product, runtime)({a}).tensor(), expected));
+        });
+      }).join();
       b.storage()->freeze();
     }
   }
-  omp_set_num_threads(threads);
 }
 
 TEST_F(Contractions, ConvolutionIsRightInEveryForm) {
