@@ -38,6 +38,10 @@ bool has_strides(const Access& access, const Ints& strides) {
   return true;
 }
 
+bool has_update_after(const PrimGraph& graph, NodeId id) {
+  return std::ranges::any_of(std::span(graph.nodes).subspan(id + 1), &Node::is_update);
+}
+
 std::optional<Access> before_conversion(const PrimGraph& graph, const Access& access) {
   const Node& node = graph[access.node];
   if (node.prim != Prim::Convert || node.dtype != access.dtype) {
@@ -55,10 +59,7 @@ std::optional<Access> before_conversion(const PrimGraph& graph, const Access& ac
 
 std::optional<Access> still_before_conversion(const PrimGraph& graph, const Access& access) {
   const std::optional<Access> source = before_conversion(graph, access);
-  return source &&
-                 std::ranges::none_of(std::span(graph.nodes).subspan(access.node), &Node::is_update)
-             ? source
-             : std::nullopt;
+  return source && !has_update_after(graph, access.node) ? source : std::nullopt;
 }
 
 }  // namespace primref

@@ -22,6 +22,9 @@ Access add_copy(PrimGraph& graph, const Access& source, DType dtype, const std::
 /// Whether `access` has these strides in every dimension that has more than one element.
 bool has_strides(const Access& access, const Ints& strides);
 
+/// Whether any node after `id` is an update, which might overwrite what `id` read.
+bool has_update_after(const PrimGraph& graph, NodeId id);
+
 /// If `access` reads a `convert` node, the same elements of what that converts.
 std::optional<Access> before_conversion(const PrimGraph& graph, const Access& access);
 /// The same, unless an update since the conversion might have overwritten them.

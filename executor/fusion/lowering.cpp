@@ -278,10 +278,10 @@ class Lowering {
     const std::vector<std::size_t> indirect = indirect_axes(address);
     // Several indices become one, which must not be negative where they step back through a flip.
     std::int64_t lowest = 0;
-    for (const std::size_t axis : indirect) {
-      lowest += indirect.size() > 1
-                    ? std::min<std::int64_t>(address.strides[axis] * (loop_.sizes[axis] - 1), 0)
-                    : 0;
+    if (indirect.size() > 1) {
+      for (const std::size_t axis : indirect) {
+        lowest += std::min<std::int64_t>(address.strides[axis] * (loop_.sizes[axis] - 1), 0);
+      }
     }
     address.offset += lowest;
     const RegisterId memory =

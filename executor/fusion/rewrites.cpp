@@ -1,7 +1,6 @@
 #include "executor/fusion/rewrites.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "executor/fusion/tile.hpp"
 
@@ -73,12 +72,8 @@ NodeId reduce_across_first(PrimGraph& graph, Node reduction) {
   std::erase(across, *row);
   Ints sizes = reduction.sizes;
   sizes[*row] = x.sizes[*row];
-  Ints order(sizes.size());
-  std::ranges::iota(order, 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t dim) { return x.strides[dim]; });
-  reduction.operands = {graph.result(graph.add(reduction.prim, x.dtype, sizes,
-                                               to_ints(strides_in_order(to_shape(sizes), order)),
-                                               {x}, {across}, reduction.origin))};
+  reduction.operands = {graph.result(graph.add(
+      reduction.prim, x.dtype, sizes, contiguous_strides(sizes), {x}, {across}, reduction.origin))};
   reduction.attributes = {Ints{*row}};
   return graph.add(std::move(reduction));
 }

@@ -55,8 +55,7 @@ void absorb_padding(const PrimGraph& graph, Node& convolution, const IsFrozen& i
   if (!is_zero_fill(graph, middle.node) || middle.dtype != input.dtype ||
       middle.strides != input.strides || !input.covers(graph[middle.node].numel()) ||
       middle.sizes[0] != input.sizes[0] || middle.sizes[1] != input.sizes[1] ||
-      std::ranges::any_of(graph.nodes.begin() + input.node + 1, graph.nodes.end(),
-                          &Node::is_update) ||
+      has_update_after(graph, input.node) ||
       !is_finite_constant(graph, convolution.operands[1], is_frozen)) {
     return;
   }

@@ -38,8 +38,7 @@ Slot VectorCode::step(VectorStep::Code code, std::initializer_list<Slot> operand
       return static_cast<Slot>(same - steps_.begin());
     }
   }
-  short_values_.push_back(has_short_values(added));
-  short_nans_.push_back(short_values_.back() || has_short_nans(added));
+  low_halves_.push_back(low_half_of(added));
   steps_.push_back(added);
   return static_cast<Slot>(steps_.size() - 1);
 }
@@ -186,27 +185,6 @@ Slot VectorCode::arithmetic(Prim prim, DType lanes, const std::vector<Slot>& ope
   return is_floating(lanes) ? float_arithmetic(prim, a, b) : int_arithmetic(prim, a, b);
 }
 
-template <class T>
-Slot VectorCode::math_function(Prim prim, Slot x) {
-  const FloatMath<T, VectorCode, Slot> math{*this};
-  switch (prim) {
-    case Prim::Exp:
-      return math.exp(x);
-    case Prim::Expm1:
-      return math.expm1(x);
-    case Prim::Log:
-      return math.log(x);
-    case Prim::Log1p:
-      return math.log1p(x);
-    case Prim::Log2:
-      return math.log2(x);
-    case Prim::Tanh:
-      return math.tanh(x);
-    default:
-      return math.erf(x);
-  }
-}
-
 Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
   switch (prim) {
     case Prim::Neg:
@@ -242,7 +220,8 @@ Slot VectorCode::float_arithmetic(Prim prim, Slot a, Slot b) {
     case Prim::Le:
       return step(Compare, {a, b}, kLessEqual);
     default:
-      return target_.is_double() ? math_function<double>(prim, a) : math_function<float>(prim, a);
+      return target_.is_double() ? FloatMath<double, VectorCode, Slot>{*this}.apply(prim, a)
+                                 : FloatMath<float, VectorCode, Slot>{*this}.apply(prim, a);
   }
 }
 
@@ -271,61 +250,54 @@ Slot VectorCode::int_arithmetic(Prim prim, Slot a, Slot b) {
   }
 }
 
-/// Whether every lane of `value` has a low half of zeros, and so is a bfloat16 already.
-bool VectorCode::has_short_values(const VectorStep& value) const {
-  const auto is_short = [&](Slot operand) { return operand == kNoSlot || short_values_[operand]; };
+/// Arithmetic either hands on an operand's NaN or makes one whose low half is zero.
+VectorCode::LowHalf VectorCode::low_half_of(const VectorStep& value) const {
+  const auto of = [&](std::size_t i) {
+    return value.operands[i] == kNoSlot ? LowHalf::Zero : low_halves_[value.operands[i]];
+  };
+  const auto zero_if = [](bool holds) { return holds ? LowHalf::Zero : LowHalf::Unknown; };
   switch (value.code) {
     case Literal:
-      return (value.immediate & 0xFFFF) == 0;
+      if ((value.immediate & 0xFFFF) == 0) {
+        return LowHalf::Zero;
+      }
+      return std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(value.immediate)))
+                 ? LowHalf::Unknown
+                 : LowHalf::ZeroIfNaN;
     case ShiftLeft:
-      return value.immediate >= 16;
+      return zero_if(value.immediate >= 16);
     case And:
-      return is_short(value.operands[0]) || is_short(value.operands[1]);
+      return zero_if(of(0) == LowHalf::Zero || of(1) == LowHalf::Zero);
     case AndNot:
-      return is_short(value.operands[1]);
+      return zero_if(of(1) == LowHalf::Zero);
     case Or:
     case Xor:
+      return zero_if(of(0) == LowHalf::Zero && of(1) == LowHalf::Zero);
     case Min:
     case Max:
-      return std::ranges::all_of(value.operands, is_short);
+      return std::min(of(0), of(1));
     case Select:
-      return is_short(value.operands[1]) && is_short(value.operands[2]);
-    default:
-      return false;
-  }
-}
-
-/// Whether any NaN in `value` has a low half of zeros, so that rounding keeps it a NaN. Arithmetic
-/// either hands on an operand's NaN or makes one of that kind.
-bool VectorCode::has_short_nans(const VectorStep& value) const {
-  const auto is_short = [&](Slot operand) { return operand == kNoSlot || short_nans_[operand]; };
-  switch (value.code) {
-    case Literal:
-      return !std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(value.immediate)));
+      return std::min(of(1), of(2));
     case Add:
     case Sub:
     case Mul:
     case Div:
     case Sqrt:
     case MulAdd:
-    case Min:
-    case Max:
-      return std::ranges::all_of(value.operands, is_short);
-    case Select:
-      return is_short(value.operands[1]) && is_short(value.operands[2]);
+      return std::min({of(0), of(1), of(2), LowHalf::ZeroIfNaN});
     default:
-      return false;
+      return LowHalf::Unknown;
   }
 }
 
 /// To nearest even in the high half. The low half is left over.
 Slot VectorCode::rounded_to_bfloat16(Slot value) {
-  if (short_values_[value]) {
+  if (low_halves_[value] == LowHalf::Zero) {
     return value;
   }
   const Slot is_odd = step(And, {step(ShiftRight, {value}, 16), bits(1)});
   const Slot rounded = step(IntAdd, {step(IntAdd, {value, bits(0x7FFF)}), is_odd});
-  return short_nans_[value]
+  return low_halves_[value] == LowHalf::ZeroIfNaN
              ? rounded
              : select(step(Compare, {value, value}, kUnordered), bits(0x7FC00000), rounded);
 }

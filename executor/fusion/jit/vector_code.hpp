@@ -118,7 +118,7 @@ class VectorCode {
   Slot convert(Slot value, DType from, DType to);
   Slot round(Slot value, DType narrow);
   /// Promises that `value` was rounded to bfloat16, which makes later roundings cheaper.
-  void note_bfloat16(Slot value) { short_nans_[value] = short_values_[value] = true; }
+  void note_bfloat16(Slot value) { low_halves_[value] = LowHalf::Zero; }
 
   // What `FloatMath` is written on.
   Slot literal(double value);
@@ -140,24 +140,29 @@ class VectorCode {
   Slot at_least(Slot x, double bound);
 
  private:
+  /// What is known of the 16 bits of a float32 that bfloat16 lacks, from least to most.
+  enum class LowHalf : std::uint8_t {
+    Unknown,
+    /// So rounding keeps a NaN a NaN.
+    ZeroIfNaN,
+    /// So there is nothing to round.
+    Zero,
+  };
+
   std::uint64_t sign_bit() const { return std::uint64_t{1} << (8 * target_.lane_bytes - 1); }
   int fraction_bits() const { return target_.is_double() ? 52 : 23; }
   Slot as_mask(Slot value);
   Slot extremum(VectorStep::Code code, Slot a, Slot b);
   Slot bitwise(Prim prim, Slot a, Slot b);
   Slot float_arithmetic(Prim prim, Slot a, Slot b);
-  template <class T>
-  Slot math_function(Prim prim, Slot x);
   Slot int_arithmetic(Prim prim, Slot a, Slot b);
-  bool has_short_nans(const VectorStep& value) const;
-  bool has_short_values(const VectorStep& value) const;
+  LowHalf low_half_of(const VectorStep& value) const;
   Slot rounded_to_bfloat16(Slot value);
 
   Target target_;
   std::vector<VectorStep> steps_;
-  /// `has_short_nans` and `has_short_values` of each step.
-  std::vector<bool> short_nans_;
-  std::vector<bool> short_values_;
+  /// One for each step.
+  std::vector<LowHalf> low_halves_;
 };
 
 }  // namespace primref::fusion::jit

@@ -18,6 +18,26 @@ template <class T, class Ops, class V>
 struct FloatMath {
   Ops& ops;
 
+  /// `prim` must be one of the functions below.
+  V apply(Prim prim, V x) const {
+    switch (prim) {
+      case Prim::Exp:
+        return exp(x);
+      case Prim::Expm1:
+        return expm1(x);
+      case Prim::Log:
+        return log(x);
+      case Prim::Log1p:
+        return log1p(x);
+      case Prim::Log2:
+        return log2(x);
+      case Prim::Tanh:
+        return tanh(x);
+      default:
+        return erf(x);
+    }
+  }
+
   V exp(V x) const {
     const auto [n, r] =
         remove_octaves(ops.at_least(ops.at_most(x, kOverflow), by_width(-105, -746)));

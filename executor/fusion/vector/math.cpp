@@ -68,23 +68,10 @@ template <Prim kPrim>
 struct Unary {
   template <class D, class V>
   static HWY_INLINE V apply(D d, V x) {
-    constexpr auto& kOwn = kMath<hn::TFromD<D>>;
-    if constexpr (kPrim == Prim::Exp) {
-      return kOwn.exp(x);
-    } else if constexpr (kPrim == Prim::Expm1) {
-      return kOwn.expm1(x);
-    } else if constexpr (kPrim == Prim::Log) {
-      return kOwn.log(x);
-    } else if constexpr (kPrim == Prim::Log1p) {
-      return kOwn.log1p(x);
-    } else if constexpr (kPrim == Prim::Log2) {
-      return kOwn.log2(x);
-    } else if constexpr (kPrim == Prim::Tanh) {
-      return kOwn.tanh(x);
-    } else if constexpr (kPrim == Prim::Erf) {
-      return kOwn.erf(x);
-    } else {
+    if constexpr (kPrim == Prim::Sin || kPrim == Prim::Cos) {
       return sine_or_cosine(d, x);
+    } else {
+      return kMath<hn::TFromD<D>>.apply(kPrim, x);
     }
   }
 
